@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from app.catalog.tool import all_tools
-from app.config.policy import DEFAULT_SECRETS, LimitSettings
-from app.config.settings import Settings
+from foldergate.catalog.tool import all_tools
+from foldergate.config.policy import DEFAULT_SECRETS, LimitSettings
+from foldergate.config.settings import Settings
 from tests.support.site import ALLOW_ALL
 from tests.support.tools import PROJECT
 
@@ -95,11 +95,12 @@ def test_the_example_tool_is_served_under_policy_limits_and_audit(site):
     source = site.folder / "source"
     # Other processes may be writing bytecode, under names that then vanish.
     shutil.copytree(PROJECT / "app", source / "app", ignore=shutil.ignore_patterns("__pycache__"))
-    (source / "app/catalog/tools/count_words.py").write_text(blocks("docs/add-your-own-tool.md", "python")[0])
+    tools = source / "app/foldergate/catalog/tools"
+    (tools / "count_words.py").write_text(blocks("docs/add-your-own-tool.md", "python")[0])
     site.write({"a.txt": "one two\nthree\n", "long.txt": "seven " * 500_000, "hr/pay.txt": "a lot\n"})
     deny = '[[rules]]\nwho = ["*"]\ndeny = ["read"]\npaths = ["hr"]\n'
     site.configure(ALLOW_ALL + deny + "[limits]\nrequests_per_minute = 4\n")
-    client = site.serve(env={"PYTHONPATH": str(source)}).client("alice")
+    client = site.serve(env={"PYTHONPATH": str(source / "app")}).client("alice")
 
     assert "count_words" in client.tools()
     assert client.ok("count_words", file_path="a.txt") == "a.txt: 3 words"

@@ -5,8 +5,8 @@ import time
 import pytest
 from sqlalchemy import text
 
-from app.access import audit
-from app.access.record import CallRecord
+from foldergate.access import audit
+from foldergate.access.record import CallRecord
 from tests.support.client import ERAS, LEGACY, RpcError, request_parts
 from tests.support.load import load, tool_request
 from tests.support.site import ALLOW_ALL, NO_LIMITS

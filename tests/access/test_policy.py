@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from wcmatch import glob
 
-from app.access import reload
-from app.access.patterns import PathPatterns, plain
-from app.config.loading import Launch
+from foldergate.access import reload
+from foldergate.access.patterns import PathPatterns, plain
+from foldergate.config.loading import Launch
 from tests.support.client import RpcError
 from tests.support.site import ALLOW_ALL, NO_LIMITS
 from tests.support.tools import wait_for

@@ -13,7 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from joserfc import jwk
 
-from app.auth.fetching import is_public
+from foldergate.auth.fetching import is_public
 from tests.support.oauth import CALLBACK, App, Browser, add_user, text_of
 from tests.support.site import ALLOW_ALL
 

@@ -10,9 +10,9 @@ from contextlib import closing
 
 import pytest
 
-from app.auth.provider import Provider
-from app.auth.tokens import ProviderUnavailable
-from app.config.auth import ProviderSettings
+from foldergate.auth.provider import Provider
+from foldergate.auth.tokens import ProviderUnavailable
+from foldergate.config.auth import ProviderSettings
 from tests.support.issuer import AUDIENCE, JWT_APP, OPAQUE_APP, SECRET, Issuer, new_key
 from tests.support.site import ALLOW_ALL
 from tests.support.tools import wait_for

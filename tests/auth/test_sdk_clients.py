@@ -12,7 +12,7 @@ from mcp import Client
 from mcp.client.oauth import BrowserAuth, ClientCredentialsAuth
 from mcp.client.streamable_http import streamable_http_client
 
-from app.store.tables.identity import access_tokens
+from foldergate.store.tables.identity import access_tokens
 from tests.support.oauth import Browser, add_user
 from tests.support.site import ALLOW_ALL
 from tests.support.tools import free_port, node

@@ -8,10 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from app.access.usage import Budget, Meter
-from app.auth.passwords import hash_password, set_password
-from app.auth.users import find_user
-from app.store.tables.identity import tickets
+from foldergate.access.usage import Budget, Meter
+from foldergate.auth.passwords import hash_password, set_password
+from foldergate.auth.users import find_user
+from foldergate.store.tables.identity import tickets
 from tests.support.oauth import PASSWORD, App, Browser, add_user, query_of, text_of
 from tests.support.site import FOLDERGATE
 from tests.support.tools import wait_for
@@ -233,5 +233,6 @@ def test_serve_refuses_a_public_url_without_tls(site):
 
 
 def test_the_libraries_of_the_pages_stay_out_of_start_up():
-    code = "import sys, app.cli.commands.serve; print({'authlib', 'jinja2', 'argon2', 'joserfc'} & set(sys.modules))"
+    libraries = {"authlib", "jinja2", "argon2", "joserfc"}
+    code = f"import sys, foldergate.cli.commands.serve; print({libraries} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from app.auth.cleanup import forget_expired
-from app.auth.clients import remove_client
-from app.auth.tokens import hashed
-from app.store.tables.identity import access_tokens, grants
-from app.store.tables.oauth import clients, codes, refresh_tokens
+from foldergate.auth.cleanup import forget_expired
+from foldergate.auth.clients import remove_client
+from foldergate.auth.tokens import hashed
+from foldergate.store.tables.identity import access_tokens, grants
+from foldergate.store.tables.oauth import clients, codes, refresh_tokens
 from tests.support.oauth import App, Browser, text_of
 from tests.support.site import ALLOW_ALL, Site
 from tests.support.tools import wait_for

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from app.auth.cleanup import forget_expired
-from app.store.tables.identity import tickets, users
+from foldergate.auth.cleanup import forget_expired
+from foldergate.store.tables.identity import tickets, users
 from tests.support.issuer import SECRET
 from tests.support.oauth import App, Browser, add_user, query_of, text_of
 from tests.support.tools import free_port, wait_for

@@ -6,24 +6,24 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["app"]):
-    from app.access.caller import SCOPES, Caller
-    from app.access.gatekeeper import Call
-    from app.access.limiter import Account
-    from app.access.policy import Policy
-    from app.access.record import CallRecord
-    from app.access.usage import Budget
-    from app.catalog import arithmetic, resources
-    from app.config.loading import Launch
-    from app.errors import Refusal
-    from app.store.database import Store
-    from app.workspace.globs import Glob
-    from app.workspace.ignore import IgnoreRules
-    from app.workspace.paths import show
-    from app.workspace.search import needs, signatures
-    from app.workspace.search.matcher import Matcher
-    from app.workspace.view import View
-    from app.workspace.workspace import Workspace
+with atheris.instrument_imports(include=["foldergate"]):
+    from foldergate.access.caller import SCOPES, Caller
+    from foldergate.access.gatekeeper import Call
+    from foldergate.access.limiter import Account
+    from foldergate.access.policy import Policy
+    from foldergate.access.record import CallRecord
+    from foldergate.access.usage import Budget
+    from foldergate.catalog import arithmetic, resources
+    from foldergate.config.loading import Launch
+    from foldergate.errors import Refusal
+    from foldergate.store.database import Store
+    from foldergate.workspace.globs import Glob
+    from foldergate.workspace.ignore import IgnoreRules
+    from foldergate.workspace.paths import show
+    from foldergate.workspace.search import needs, signatures
+    from foldergate.workspace.search.matcher import Matcher
+    from foldergate.workspace.view import View
+    from foldergate.workspace.workspace import Workspace
 
 HIDDEN = "not for callers"
 LINES = ["foo bar", "Foo_baz 42", "un café noir", "a.b\tσ", "", "BAR-[x]", "aab", "1.2.3.4 a-b-c", "a b\tc  d"]

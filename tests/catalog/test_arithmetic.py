@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import pytest
 
-from app.catalog import arithmetic
-from app.catalog.arithmetic import calculate
-from app.errors import Refusal
+from foldergate.catalog import arithmetic
+from foldergate.catalog.arithmetic import calculate
+from foldergate.errors import Refusal
 
 
 @pytest.fixture(autouse=True)

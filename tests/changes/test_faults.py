@@ -11,19 +11,19 @@ from contextlib import closing, contextmanager, suppress
 import httpx2
 import pytest
 
-from app.access.caller import Caller
-from app.access.policy import UNFINISHED_PREFIX, Policy
-from app.access.record import CallRecord
-from app.config.loading import Launch
-from app.errors import Refusal, TimedOut
-from app.workspace.changes import disk, locks, syscalls
-from app.workspace.changes.deleting import delete
-from app.workspace.changes.moving import move
-from app.workspace.changes.restoring import restore
-from app.workspace.changes.targets import Aim, claimed
-from app.workspace.changes.writing import edit, write
-from app.workspace.view import View
-from app.workspace.workspace import Workspace
+from foldergate.access.caller import Caller
+from foldergate.access.policy import UNFINISHED_PREFIX, Policy
+from foldergate.access.record import CallRecord
+from foldergate.config.loading import Launch
+from foldergate.errors import Refusal, TimedOut
+from foldergate.workspace.changes import disk, locks, syscalls
+from foldergate.workspace.changes.deleting import delete
+from foldergate.workspace.changes.moving import move
+from foldergate.workspace.changes.restoring import restore
+from foldergate.workspace.changes.targets import Aim, claimed
+from foldergate.workspace.changes.writing import edit, write
+from foldergate.workspace.view import View
+from foldergate.workspace.workspace import Workspace
 from tests.changes.desk import WRITABLE, everything_in, version_in
 from tests.support.tools import wait_for
 

@@ -5,9 +5,9 @@ import time
 import pytest
 from sqlalchemy import func, select
 
-from app.config.settings import Settings
-from app.store.tables.history import history, history_pieces
-from app.workspace.changes.history import prune
+from foldergate.config.settings import Settings
+from foldergate.store.tables.history import history, history_pieces
+from foldergate.workspace.changes.history import prune
 from tests.changes.desk import WRITABLE, everything_in, version_in
 
 MIB = 2**20

@@ -2,9 +2,9 @@
 
 import tracemalloc
 
-from app.workspace.changes.matching import not_found
-from app.workspace.changes.splicing import Original, difference
-from app.workspace.text import Encoding
+from foldergate.formats.encodings import Encoding
+from foldergate.workspace.changes.matching import not_found
+from foldergate.workspace.changes.splicing import Original, difference
 
 ROWS = "".join(f"{number}\r\n" for number in range(100_000))
 

@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from app.workspace.files import EDITABLE_BYTES
+from foldergate.workspace.files import EDITABLE_BYTES
 from tests.changes.desk import everything_in, version_in
 
 

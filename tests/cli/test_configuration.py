@@ -9,8 +9,8 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from app.cli.main import main
-from app.config.loading import Launch
+from foldergate.cli.main import main
+from foldergate.config.loading import Launch
 from tests.support.client import Client
 from tests.support.site import ALLOW_ALL, FOLDERGATE, Server
 

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from app.catalog.prompts import PROMPTS
-from app.catalog.tool import all_tools
+from foldergate.catalog.prompts import PROMPTS
+from foldergate.catalog.tool import all_tools
 from tests.support.checkers import doctor, smoke
 from tests.support.proxy import Answer, Proxy, make_certificate
 from tests.support.site import NO_LIMITS

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from app.config.auth import AuthSettings
-from app.config.history import HistorySettings
-from app.config.loading import Launch
-from app.config.policy import LimitSettings
-from app.config.settings import Settings
+from foldergate.config.auth import AuthSettings
+from foldergate.config.history import HistorySettings
+from foldergate.config.loading import Launch
+from foldergate.config.policy import LimitSettings
+from foldergate.config.settings import Settings
 from tests.support.site import FOLDERGATE
 from tests.support.tools import PROJECT, program
 

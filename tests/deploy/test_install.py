@@ -13,7 +13,7 @@ from tests.support.tools import PROJECT, program
 
 UV = Path(sys.executable).with_name("uv")
 # Each of these would be imported in place of ours, or of Python's, by a process that looked in the working directory.
-DECOYS = ["app/__init__.py", "random.py", "multiprocessing.py", "json.py", "sitecustomize.py"]
+DECOYS = ["app/__init__.py", "foldergate/__init__.py", "random.py", "multiprocessing.py", "json.py", "sitecustomize.py"]
 
 
 def run(*command, cwd=None):

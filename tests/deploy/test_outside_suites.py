@@ -9,7 +9,7 @@ from contextlib import closing
 import httpx2
 import pytest
 
-from app.catalog.tool import all_tools
+from foldergate.catalog.tool import all_tools
 from tests.support.client import ERAS, LEGACY, MODERN, TIMEOUT
 from tests.support.oauth import App, Browser, add_user
 from tests.support.site import ALLOW_ALL, NO_LIMITS

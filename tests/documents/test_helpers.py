@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from app.errors import Refusal, TimedOut
-from app.workspace.documents import Documents
-from app.workspace.helper import jobs, pool
+from foldergate.errors import Refusal, TimedOut
+from foldergate.processes import pool
+from foldergate.workspace.documents import Documents, jobs
 from tests.support.samples import make_docx, make_ods, make_pdf
 from tests.support.tools import has_ended, pause, wait_for
 
@@ -22,7 +22,7 @@ def helpers(parent):
     found = []
     for process in psutil.Process(parent).children(recursive=True):
         with suppress(psutil.Error):
-            if "app.workspace.helper" in process.cmdline():
+            if "foldergate.processes" in process.cmdline():
                 found.append(process)
     return found
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-import app
-from app.workspace.outline import enclosing, outline
-from app.workspace.sections import innermost
+import foldergate
+from foldergate.formats.outline import enclosing, outline
+from foldergate.formats.sections import innermost
 
 # For each file: its text, its outline, and the name for the line that holds HERE.
 SAMPLES = {
@@ -198,7 +198,7 @@ def test_a_line_is_named_after_the_definition_around_it(name, line_end):
 
 
 def test_names_from_the_blocks_around_a_line_agree_with_a_full_parse_of_this_project():
-    for path in sorted(Path(app.__file__).parent.glob("workspace/**/*.py")):
+    for path in sorted(Path(foldergate.__file__).parent.glob("workspace/**/*.py")):
         text = path.read_bytes()
         sections, lines = outline(path.name, text).sections, text.split(b"\n")
         hits = [(number, offset) for number, offset in every_line(text) if lines[number - 1].strip()[:1] not in b"#"]

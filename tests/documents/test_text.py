@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from app.workspace import text as text_module
-from app.workspace.files import OpenFile
-from app.workspace.reading import read_window
-from app.workspace.text import Text
+from foldergate.workspace import text as text_module
+from foldergate.workspace.files import OpenFile
+from foldergate.workspace.reading import read_window
+from foldergate.workspace.text import Text
 
 CSV = "name;city;note\r\nJosé;São Paulo;“déjà vu”\r\nZoë;Köln;5 €\r\n"
 

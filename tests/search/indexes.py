@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from app.workspace.search.index import FEWEST_FILES, index_status
+from foldergate.workspace.search.index import FEWEST_FILES, index_status
 from tests.support.tools import wait_for
 
 FILLER = {f"filler/{n // 50}/{n}.txt": f"filler number {n}\n" * 20 for n in range(FEWEST_FILES + 50)}

@@ -7,8 +7,8 @@ import sys
 import psutil
 import pytest
 
-from app.config.loading import Launch
-from app.workspace.search.searcher import Searcher
+from foldergate.config.loading import Launch
+from foldergate.workspace.search.searcher import Searcher
 from tests.search.indexes import FILLER, found
 from tests.support.site import FOLDERGATE, Server
 from tests.support.tools import program, wait_for

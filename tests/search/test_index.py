@@ -14,14 +14,14 @@ from pathlib import Path
 import psutil
 import pytest
 
-from app.access.policy import Policy
-from app.config.loading import Launch
-from app.workspace.search import building
-from app.workspace.search.private import PrivatePaths
-from app.workspace.search.source import NO_STAMP, Place, stamp_of
-from app.workspace.search.walk import Kind
-from app.workspace.search.watcher import Watcher
-from app.workspace.tree import Tree
+from foldergate.access.policy import Policy
+from foldergate.config.loading import Launch
+from foldergate.workspace.search import building
+from foldergate.workspace.search.private import PrivatePaths
+from foldergate.workspace.search.source import NO_STAMP, Place, stamp_of
+from foldergate.workspace.search.walk import Kind
+from foldergate.workspace.search.watcher import Watcher
+from foldergate.workspace.tree import Tree
 from tests.search.indexes import FILLER, found, indexed, keepers, wait_until_kept
 from tests.support import samples
 from tests.support.site import ALLOW_ALL, NO_LIMITS, Site

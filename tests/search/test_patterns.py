@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from app.errors import Refusal
-from app.workspace.search import needs, signatures, syntax
-from app.workspace.search.matcher import Matcher
+from foldergate.errors import Refusal
+from foldergate.workspace.search import needs, signatures, syntax
+from foldergate.workspace.search.matcher import Matcher
 from tests.support.tools import program
 
 WORDS = ["foo", "Foo", "bar", "BARK", "café", "CAFÉ", "Müller", "straße", "STRAẞE", "ſtar", "bar\u212a", "σοφός", "x_1"]

@@ -11,13 +11,13 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from app.access.caller import Caller
-from app.access.policy import Policy
-from app.access.record import CallRecord
-from app.catalog.tools.search_files import SearchFiles, search_files
-from app.workspace.search.pool import CORES
-from app.workspace.view import View
-from app.workspace.workspace import Workspace
+from foldergate.access.caller import Caller
+from foldergate.access.policy import Policy
+from foldergate.access.record import CallRecord
+from foldergate.catalog.tools.search_files import SearchFiles, search_files
+from foldergate.workspace.search.pool import CORES
+from foldergate.workspace.view import View
+from foldergate.workspace.workspace import Workspace
 from tests.support import samples
 from tests.support.site import ALLOW_ALL, NO_LIMITS, PATIENT
 from tests.support.tools import has_ended, wait_for

@@ -5,7 +5,7 @@ import subprocess
 
 from click.testing import CliRunner
 
-from app.cli.main import main
+from foldergate.cli.main import main
 from tests.support.tools import PROJECT
 
 

@@ -13,9 +13,9 @@ import httpx2
 import psutil
 from click.testing import CliRunner
 
-from app.cli.main import main
-from app.config.loading import Launch
-from app.store.database import Store
+from foldergate.cli.main import main
+from foldergate.config.loading import Launch
+from foldergate.store.database import Store
 from tests.support.client import MODERN, TIMEOUT, Client
 from tests.support.tools import pause, wait_for
 

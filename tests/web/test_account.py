@@ -4,12 +4,12 @@ from contextlib import closing
 
 from starlette.testclient import TestClient
 
-from app.access.gatekeeper import Gatekeeper
-from app.access.reload import PolicySource
-from app.config.loading import Launch
-from app.web import account
-from app.web.app import create_pages
-from app.workspace.workspace import Workspace
+from foldergate.access.gatekeeper import Gatekeeper
+from foldergate.access.reload import PolicySource
+from foldergate.config.loading import Launch
+from foldergate.web import account
+from foldergate.web.app import create_pages
+from foldergate.workspace.workspace import Workspace
 from tests.support.oauth import App, Browser, text_of
 from tests.support.site import ALLOW_ALL
 

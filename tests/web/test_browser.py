@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from app.access.record import CallRecord
+from foldergate.access.record import CallRecord
 from tests.support.issuer import Issuer
 from tests.support.oauth import PASSWORD, App, Browser, add_user, query_of
 from tests.support.tools import program, wait_for

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from app.access.record import CallRecord
+from foldergate.access.record import CallRecord
 from tests.support.oauth import App, Browser, text_of
 from tests.support.site import Site
 from tests.support.tools import wait_for

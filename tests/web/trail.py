@@ -1,6 +1,6 @@
 """Fills the audit trail with calls of any age, quicker than making them would."""
 
-from app.access import audit
+from foldergate.access import audit
 
 
 def add_to_trail(site, records):

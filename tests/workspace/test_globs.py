@@ -1,7 +1,7 @@
 import pytest
 
-from app.errors import Refusal
-from app.workspace.globs import Glob
+from foldergate.errors import Refusal
+from foldergate.workspace.globs import Glob
 
 
 @pytest.mark.parametrize(

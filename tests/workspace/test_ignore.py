@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from app.workspace.ignore import IgnoreRules
+from foldergate.workspace.ignore import IgnoreRules
 
 NAMES = ["a", "b", "ab", "a.c", "b.o", ".x", "é", "a b", "a ", "#a", "!b", "[a]", "A1", "-", "a*"]
 PIECES = [

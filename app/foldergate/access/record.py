@@ -1,0 +1,68 @@
+"""The record of one call, filled in as the call goes."""
+
+import random
+import re
+import time
+from dataclasses import dataclass, field
+
+from foldergate.access.caller import Caller
+from foldergate.errors import Refusal
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_TEXT = 4200
+
+
+def _as_bytes(match: re.Match[str]) -> str:
+    # Python stands a byte that is not UTF-8 in as one of the surrogates U+DC80 to U+DCFF.
+    errors = "surrogateescape" if "\udc80" <= match[0] <= "\udcff" else "surrogatepass"
+    return "".join(f"\\x{byte:02x}" for byte in match[0].encode("utf-8", errors))
+
+
+def printable(text: str) -> str:
+    r"""`text` on one line of valid Unicode: what cannot be printed becomes its bytes, as in `\x0a`."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(_as_bytes, text)
+
+
+@dataclass(slots=True)
+class CallRecord:
+    operation: str = ""
+    user: str = ""
+    client: str = ""
+    address: str = ""
+    paths: list[str] = field(default_factory=list)
+    # ok, error, denied, limited, unauthorized or timeout; "intent" before a change touches a file.
+    outcome: str = "ok"
+    reason: str = ""
+    bytes_in: int = 0
+    bytes_out: int = 0
+    count: int = 1
+    version_before: str = ""
+    version_after: str = ""
+    request_id: str = field(default_factory=lambda: f"{random.getrandbits(64):016x}")  # unique, and no secret
+    time: float = field(default_factory=time.time)
+
+    def identify(self, caller: Caller) -> None:
+        self.user, self.client = caller.user, caller.client
+
+    def refuse(self, refusal: Refusal) -> None:
+        self.outcome, self.reason = refusal.outcome, refusal.reason
+
+    def row(self) -> dict[str, str | int | float]:
+        """The record as it stands now, in the order of the audit table's columns."""
+        return {
+            "time": round(self.time, 6),
+            "request_id": self.request_id,
+            "user_name": printable(self.user),
+            "client": printable(self.client),
+            "address": printable(self.address[:100]),
+            "operation": printable(self.operation[:200]),
+            "paths": "\n".join([printable(path[:_LONGEST_TEXT]) for path in dict.fromkeys(self.paths)]),
+            "outcome": self.outcome,
+            "reason": printable(self.reason[:_LONGEST_TEXT]),
+            "bytes_in": self.bytes_in,
+            "bytes_out": self.bytes_out,
+            "duration_ms": round((time.time() - self.time) * 1000, 2),
+            "count": self.count,
+            "version_before": self.version_before,
+            "version_after": self.version_after,
+        }

@@ -1,0 +1,64 @@
+"""Clients whose ID is the HTTPS URL of a document that describes them."""
+
+import re
+import time
+from urllib.parse import unquote, urlsplit
+
+import httpx2
+from anyio import to_thread
+
+from foldergate.access.usage import Budget, Meter
+from foldergate.auth import redirects
+from foldergate.auth.clients import Client, find_client, save_client
+from foldergate.auth.fetching import FetchFailed, fetch_from_stranger
+from foldergate.auth.registration import SECRET_METHODS, parse_metadata
+from foldergate.auth.throttle import Throttle
+from foldergate.config.auth import AuthSettings
+from foldergate.errors import Refusal
+from foldergate.store.database import Store
+
+_LARGEST = 16 * 1024
+_FRESH_SECONDS = 600
+_FETCHES = Throttle("client documents fetched in a minute", Budget(30))
+
+
+def is_document_url(client_id: str, auth: AuthSettings) -> bool:
+    if not (auth.client_documents and client_id.startswith("https://") and redirects.is_acceptable(client_id, auth)):
+        return False
+    path = unquote(urlsplit(client_id).path)
+    return bool(path.strip("/")) and not re.search(r"/\.\.?(/|$)", path)
+
+
+async def load_document(store: Store, meter: Meter, auth: AuthSettings, url: str, user: str) -> None:
+    """Bring the stored client up to date. Only a person who has signed in can make the server fetch anything."""
+    known = await to_thread.run_sync(find_client, store, url)
+    if known is not None and known.described_at > time.time() - _FRESH_SECONDS:
+        return
+    await to_thread.run_sync(_FETCHES.take, meter, user)
+    try:
+        may_be_private = urlsplit(url).hostname in auth.private_document_hosts
+        client = _described(url, await fetch_from_stranger(url, _LARGEST, may_be_private=may_be_private), auth)
+    except (FetchFailed, Refusal, httpx2.InvalidURL) as problem:
+        message = f"The client's metadata document {url} cannot be used: {str(problem).rstrip('.')}."
+        raise Refusal(message, "unusable client document") from None
+
+    def save() -> None:
+        with store.write() as connection:
+            save_client(store, connection, client)
+
+    await to_thread.run_sync(save)
+
+
+def _described(url: str, body: bytes, auth: AuthSettings) -> Client:
+    metadata = parse_metadata(body)
+    if metadata.client_id != url:
+        raise Refusal("its client_id is not its own URL")
+    if not metadata.client_name:
+        raise Refusal("it has no client_name")
+    # Any other method counts as "none": ChatGPT names private_key_jwt, and uses it only where a server offers it.
+    if metadata.token_endpoint_auth_method in SECRET_METHODS:
+        raise Refusal("a client with a public document cannot have a shared secret")
+    uris = [uri for uri in metadata.redirect_uris if redirects.is_acceptable(uri, auth)]
+    if not uris:
+        raise Refusal(redirects.explain_refusal(metadata.redirect_uris[0]))
+    return Client(url, "document", metadata.name, uris)

@@ -1,0 +1,42 @@
+"""Changes to who may get in, recorded in the transaction that makes them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import structlog
+from sqlalchemy import Connection
+
+from foldergate.access import audit
+from foldergate.access.record import CallRecord
+from foldergate.store.database import Store
+
+log = structlog.get_logger()
+
+_COMMAND_LINE = "command line"
+
+
+@contextmanager
+def recorded(store: Store, record: CallRecord) -> Iterator[Connection]:
+    """A transaction that ends by adding `record`, as it then stands, to the audit trail."""
+    with store.write() as connection:
+        yield connection
+        audit.append(store, connection, [record.row()])
+    if record.address != _COMMAND_LINE:
+        log_step(record)
+
+
+def record_alone(store: Store, record: CallRecord) -> None:
+    """Record a step that changes nothing."""
+    with recorded(store, record):
+        pass
+
+
+def log_step(record: CallRecord, detail: str = "") -> None:
+    row = record.row() | {"user": record.user, "detail": detail}
+    fields = ("operation", "outcome", "user", "client", "address", "reason", "detail")
+    log.info("auth", **{field: row[field] for field in fields if row[field]})
+
+
+def by_operator(operation: str, reason: str = "") -> CallRecord:
+    """The record of an administration command. Whoever runs one is not a user of ours."""
+    return CallRecord(f"admin/{operation}", address=_COMMAND_LINE, reason=reason)

@@ -1,0 +1,24 @@
+"""Completes a path as it is typed."""
+
+import mcp_types as types
+
+from foldergate.access.patterns import folded
+from foldergate.errors import Refusal
+from foldergate.workspace.paths import join, show
+from foldergate.workspace.view import View
+
+_MOST = 100  # the protocol's limit
+
+
+def complete_path(view: View, typed: str) -> types.Completion:
+    folder_text, _, start = typed.rpartition("/")
+    try:
+        folder = view.find_entry(folder_text)
+        entries = view.entries(folder.path) if folder.kind == "folder" else []
+    except Refusal as refusal:
+        view.record.refuse(refusal)
+        entries = []
+    start = folded(start)
+    matches = [entry for entry in entries if folded(show(entry.name)).startswith(start)]
+    values = [join(folder_text, show(entry.name)) + "/" * (entry.kind == "folder") for entry in matches[:_MOST]]
+    return types.Completion(values=values, total=len(matches), has_more=len(matches) > _MOST)

@@ -1,0 +1,148 @@
+"""The resources: three fixed ones, and every readable file."""
+
+import base64
+import itertools
+import json
+import mimetypes
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import mcp_types as types
+
+from foldergate.access.gatekeeper import Call
+from foldergate.catalog.summary import summarise
+from foldergate.config.policy import Limits
+from foldergate.errors import Refusal
+from foldergate.workspace.content import content_of
+from foldergate.workspace.documents import Picture
+from foldergate.workspace.files import Entry, show_size
+from foldergate.workspace.listing import listing
+from foldergate.workspace.paths import show
+from foldergate.workspace.view import View
+from foldergate.workspace.walking import Skipped, breadth_first
+
+_FILES = "file:///files/"
+_PAGE = 100
+
+TEMPLATE = types.ResourceTemplate(
+    uri_template=_FILES + "{+path}",
+    name="files",
+    title="A file or folder",
+    description="A file's content or a folder's listing. For a large file, use the read_file tool.",
+)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False)
+
+
+def _settings(view: View, call: Call) -> str:
+    access, left = view.access, call.account.left()
+    served = view.workspace.settings.roots
+    visible = [entry.name for entry in view.entries("")] if view.tree.has_named_roots else [""]
+    return _json(
+        {
+            "user": access.caller.user,
+            "client": access.caller.client,
+            "scopes": sorted(access.caller.scopes),
+            "roots": [{"name": name or ".", "writable": served[name].writable} for name in visible],
+            "limits": {name: getattr(access.limits, name) for name in Limits.model_fields},
+            "remaining": {
+                "requests": max(0, int(left.requests) + call.account.credit),
+                "bytes": max(0, int(left.bytes)),
+            },
+        }
+    )
+
+
+class _Fixed(NamedTuple):
+    name: str
+    description: str
+    media_type: str
+    read: Callable[[View, Call], str]
+
+
+_FIXED = {
+    "file:///project/summary": _Fixed(
+        "project_summary",
+        "The project's name, version and dependencies",
+        "application/json",
+        lambda view, _: _json(summarise(view)),
+    ),
+    "file://project/listing": _Fixed(
+        "project_listing", "The top of the served tree", "text/plain", lambda view, _: listing(view, "")
+    ),
+    "config://app/settings": _Fixed(
+        "settings", "Who you are, your roots, your limits and what is left of them", "application/json", _settings
+    ),
+}
+
+
+def list_resources(view: View, cursor: str | None) -> types.ListResourcesResult:
+    """The fixed resources, then the top-level entries by name. The cursor is the last name of the page before."""
+    try:
+        after = "" if cursor is None else os.fsdecode(bytes.fromhex(cursor))
+    except ValueError:
+        raise Refusal("Invalid cursor. List again without one.", "invalid cursor") from None
+    entries = sorted(
+        entry for entry in breadth_first(view, "", 1, False, Skipped()) if entry.kind in ("file", "folder")
+    )
+    page = list(itertools.islice((entry for entry in entries if entry.name > after), _PAGE + 1))
+    fixed = [
+        types.Resource(uri=uri, name=resource.name, description=resource.description, mime_type=resource.media_type)
+        for uri, resource in _FIXED.items()
+        if not after
+    ]
+    next_cursor = os.fsencode(page[_PAGE - 1].name).hex() if len(page) > _PAGE else None
+    return types.ListResourcesResult(resources=[*fixed, *map(_resource, page[:_PAGE])], next_cursor=next_cursor)
+
+
+def _resource(entry: Entry) -> types.Resource:
+    name = show(entry.path)
+    return types.Resource(uri=_FILES + quote(name), name=name + "/" * (entry.kind == "folder"))
+
+
+def read_resource(view: View, call: Call, uri: str) -> types.TextResourceContents | types.BlobResourceContents:
+    if fixed := _FIXED.get(uri):
+        view.record.operation = fixed.name
+        return _within_cap(view, uri, fixed.read(view, call), fixed.media_type)
+    if not (uri + "/").startswith(_FILES):
+        raise Refusal(
+            f"Unknown resource. There are {', '.join(_FIXED)} and {TEMPLATE.uri_template}.", "unknown resource"
+        )
+    path = unquote(uri[len(_FILES) :], errors="surrogateescape")
+    if view.find_entry(path).kind == "folder":
+        return _within_cap(view, uri, listing(view, path), "text/plain")
+    with view.open(path) as file:
+        text = content_of(view, file)
+        if isinstance(text, Picture):
+            return types.BlobResourceContents(
+                uri=uri, blob=base64.b64encode(text.content).decode(), mime_type=text.media_type
+            )
+        if text.size > 4 * view.max_result_bytes:  # no encoding shrinks by more than that
+            raise _too_large(view, text.size)
+        if text.encoding.codec is None:
+            blob = base64.b64encode(file.read(0, file.size)).decode()
+            if len(blob) > view.max_result_bytes:
+                raise _too_large(view, len(blob))
+            return types.BlobResourceContents(uri=uri, blob=blob, mime_type=text.encoding.media_type)
+        return _within_cap(view, uri, "".join(block for _, block in text.blocks()), _text_type(file.path))
+
+
+def _text_type(path: str) -> str:
+    guessed = mimetypes.guess_type(path)[0] or ""
+    return guessed if guessed.startswith("text/") or guessed.endswith(("/json", "/xml", "+xml")) else "text/plain"
+
+
+def _within_cap(view: View, uri: str, text: str, media_type: str) -> types.TextResourceContents:
+    content = text.encode(errors="backslashreplace")
+    if len(content) > view.max_result_bytes:
+        raise _too_large(view, len(content))
+    return types.TextResourceContents(uri=uri, text=content.decode(), mime_type=media_type)
+
+
+def _too_large(view: View, size: int) -> Refusal:
+    sizes = f"{show_size(size)} is over the limit of {show_size(view.max_result_bytes)} for a resource"
+    return Refusal(f"{sizes}. Use the read_file tool, which returns a range of lines.", "result too large")

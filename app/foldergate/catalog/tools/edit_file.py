@@ -1,0 +1,32 @@
+"""edit_file: replaces exact text."""
+
+from pydantic import Field
+
+from foldergate.catalog.tool import Arguments, tool
+from foldergate.workspace.changes.writing import edit
+from foldergate.workspace.view import View
+
+
+class EditFile(Arguments):
+    file_path: str = Field(description="Path from the top of the served tree")
+    old_text: str = Field(description="The exact text to replace, with its indentation and without line numbers")
+    new_text: str = Field(description="What to put in its place, as typed")
+    replace_all: bool = Field(default=False, description="Replace every occurrence, rather than require just one")
+    dry_run: bool = Field(default=False, description="Show the lines as they would be, and write nothing")
+    expected_version: str = Field(default="", description="Refuse if the file is no longer at this version")
+
+
+@tool("Edit a file", needs=("write",), destructive=True, idempotent=False)
+def edit_file(view: View, arguments: EditFile) -> str:
+    """Replace exact text in a text file; nothing else in it changes. old_text must occur once, so include enough of
+    the text around it, or set replace_all. The reply shows the changed lines, so there is no need to read them again.
+    restore_file undoes an edit."""
+    return edit(
+        view,
+        arguments.file_path,
+        arguments.old_text,
+        arguments.new_text,
+        replace_all=arguments.replace_all,
+        dry_run=arguments.dry_run,
+        expected_version=arguments.expected_version,
+    )

@@ -1,0 +1,18 @@
+"""move_file: renames a file or a folder."""
+
+from pydantic import Field
+
+from foldergate.catalog.tool import Arguments, tool
+from foldergate.workspace.changes.moving import move
+from foldergate.workspace.view import View
+
+
+class MoveFile(Arguments):
+    source_path: str = Field(description="The file or folder to move")
+    destination_path: str = Field(description="Its whole new path, name included. Missing folders are made")
+
+
+@tool("Move or rename", needs=("write", "delete"), destructive=True)
+def move_file(view: View, arguments: MoveFile) -> str:
+    """Move or rename a file or a folder. It never overwrites: the destination must not exist."""
+    return move(view, arguments.source_path, arguments.destination_path)

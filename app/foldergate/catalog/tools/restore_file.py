@@ -1,0 +1,20 @@
+"""restore_file: brings back an overwritten or deleted version."""
+
+from pydantic import Field
+
+from foldergate.catalog.tool import Arguments, tool
+from foldergate.workspace.changes.restoring import restore
+from foldergate.workspace.view import View
+
+
+class RestoreFile(Arguments):
+    file_path: str = Field(description="The path that the file had when it was changed or deleted")
+    version: str = Field(default="", description="Default: the one most recently replaced or deleted")
+
+
+@tool("Restore a file", needs=("write",), destructive=True, idempotent=False)
+def restore_file(view: View, arguments: RestoreFile) -> str:
+    """Undo an edit, an overwrite or a deletion by bringing back an earlier version of a file. What it replaces is kept
+    too, so a second call without a version undoes the first. A version that is not kept gets a list of those that
+    are. To undo a move, use move_file."""
+    return restore(view, arguments.file_path, arguments.version)

@@ -1,0 +1,20 @@
+"""write_file: a new text file, or all of an existing one."""
+
+from pydantic import Field
+
+from foldergate.catalog.tool import Arguments, tool
+from foldergate.workspace.changes.writing import write
+from foldergate.workspace.view import View
+
+
+class WriteFile(Arguments):
+    file_path: str = Field(description="Path from the top of the served tree. Missing folders are made")
+    content: str = Field(description="The whole text of the file")
+    expected_version: str = Field(default="", description="The version that read_file showed. Needed to overwrite")
+
+
+@tool("Write a file", needs=("write",), destructive=True)
+def write_file(view: View, arguments: WriteFile) -> str:
+    """Create a text file, or overwrite one that you have read. To change part of a file, use edit_file. An overwritten
+    file keeps its encoding and line ends, and restore_file can bring back what it held."""
+    return write(view, arguments.file_path, arguments.content, arguments.expected_version)

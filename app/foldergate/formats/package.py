@@ -1,0 +1,112 @@
+"""The zip of XML parts that Office and OpenDocument files are made of.
+
+Elements and attributes are matched by local name, because strict and transitional files use different namespaces.
+"""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from functools import cached_property
+from typing import IO, NamedTuple, TypeAlias
+from urllib.parse import unquote
+
+from lxml import etree
+
+from foldergate.processes.protocol import Unreadable
+
+Element: TypeAlias = etree._Element
+
+MAX_UNPACKED_BYTES = 2**30
+MAX_RATIO = 250  # ordinary XML packs about 20 to 1, and the most repetitive sheets about 100 to 1
+SMALL_PART_BYTES = 16 * 2**20
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+        self._members = {member.filename.replace("\\", "/").lower(): member for member in self._archive.infolist()}
+        self._unpacked = 0
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._members
+
+    def open(self, name: str) -> IO[bytes]:
+        member = self._members[name.lower()]
+        self._unpacked += member.file_size  # zipfile never yields more than the size that is declared
+        explosive = member.file_size > max(SMALL_PART_BYTES, MAX_RATIO * member.compress_size)
+        if explosive or self._unpacked > MAX_UNPACKED_BYTES:
+            raise Unreadable(
+                f"it is explosively compressed and would unpack to {self._unpacked // 2**20:,} MiB or more"
+            )
+        return self._archive.open(member)
+
+
+class Link(NamedTuple):
+    kind: str
+    target: str
+    external: bool
+
+
+class Part:
+    def __init__(self, package: Package, name: str) -> None:
+        self.package = package
+        self.name = name
+
+    @cached_property
+    def root(self) -> Element:
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+        with self.package.open(self.name) as stream:
+            return etree.parse(stream, parser).getroot()
+
+    def stream(self, *names: str) -> Iterator[Element]:
+        """The elements of these names, each dropped after use so that a large part needs little memory."""
+        with self.package.open(self.name) as stream:
+            tags = [f"{{*}}{name}" for name in names]
+            for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False, remove_comments=True):
+                yield element
+                element.clear()
+                if (previous := element.getprevious()) is not None and previous.tag == element.tag:
+                    next(element.iterancestors()).remove(previous)
+
+    @cached_property
+    def links(self) -> dict[str, Link]:
+        folder, base = posixpath.split(self.name)
+        listing = posixpath.join(folder, "_rels", f"{base}.rels")
+        links = {}
+        for link in Part(self.package, listing).root if listing in self.package else ():
+            target, external = link.get("Target", ""), link.get("TargetMode") == "External"
+            if not external:
+                target = posixpath.normpath(posixpath.join("/", folder, target.replace("\\", "/"))).lstrip("/")
+                target = target if target in self.package else unquote(target)
+            links[link.get("Id", "")] = Link(link.get("Type", "").rpartition("/")[2], target, external)
+        return links
+
+    def follow(self, link_id: str) -> "Part":
+        return Part(self.package, self.links[link_id].target)
+
+    def related(self, kind: str) -> list["Part"]:
+        targets = (link.target for link in self.links.values() if link.kind == kind and not link.external)
+        return [Part(self.package, target) for target in targets if target in self.package]
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Element | None, name: str) -> str:
+    """The value of a prefixed attribute, such as w:val or r:id; empty if it or the element is missing."""
+    suffix = "}" + name
+    return next((value for key, value in element.items() if key.endswith(suffix)), "") if element is not None else ""
+
+
+def child(element: Element | None, *path: str) -> Element | None:
+    for name in path:
+        if element is not None:
+            element = next(element.iterchildren(f"{{*}}{name}"), None)
+    return element
+
+
+def setting(element: Element | None, *path: str) -> str:
+    """The value of a Word property, which is the w:val of the element at this path."""
+    return attribute(child(element, *path), "val")

@@ -1,0 +1,101 @@
+"""uvicorn's HTTP/1.1 connection, with the bounds on a request's head that it lacks."""
+
+import asyncio
+from typing import Any, cast
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from foldergate.http.spreading import Spreader
+
+# A key of the scope, set once all of the request has arrived.
+ARRIVED = "foldergate.arrived"
+
+_LARGEST_HEAD = 64 * 1024
+
+
+class Connection(HttpToolsProtocol):
+    """A head is read before any token is checked, so anybody could otherwise fill memory or hold sockets with one."""
+
+    def __init__(self, *arguments: Any, head_seconds: float, spreader: Spreader | None, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._head_seconds = head_seconds
+        self._spreader = spreader
+        if spreader:
+            spreader.opened()
+        self._timer: asyncio.TimerHandle | None = None
+        self._held_bytes = 0
+        self._passed_on = False
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._close_when_idle()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._spreader:
+            self._spreader.closed()
+        self._pass_on()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        self._passed_on = False
+        super().data_received(data)
+        if self._passed_on:
+            if self.cycle.response_complete:
+                self._close_when_idle()
+            return
+        if self.transport.is_closing():
+            return
+        # These bytes are of a head, a trailer or a body that was turned away, so no layer above is timing them.
+        self._held_bytes += len(data)
+        if self._held_bytes > _LARGEST_HEAD:
+            self.send_400_response(f"The request's head is over {_LARGEST_HEAD} bytes.")
+        elif self._timer is None:
+            late = f"The request did not arrive within {self._head_seconds:g} s."
+            self._timer = self.loop.call_later(self._head_seconds, self.send_400_response, late)
+
+    def on_headers_complete(self) -> None:
+        self._pass_on()
+        super().on_headers_complete()
+        if self.scope["method"] == "POST":
+            self.cycle.transport = cast(asyncio.Transport, _OneWrite(self.transport))
+
+    def on_body(self, body: bytes) -> None:
+        if self.cycle.response_complete:
+            self._held_bytes -= len(body)  # dropped, not held; the client may not read its refusal until it is done
+        else:
+            self._pass_on()
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._pass_on()
+        self.scope[ARRIVED] = True  # type: ignore[literal-required]
+        super().on_message_complete()
+
+    def _close_when_idle(self) -> None:
+        """uvicorn starts this clock only as a response ends."""
+        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.timeout_keep_alive_handler)
+
+    def _pass_on(self) -> None:
+        self._passed_on, self._held_bytes = True, 0
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+
+class _OneWrite:
+    """Sends the head of a 200 together with its body: a packet of its own costs a twentieth of a small call."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._write = transport.write
+        self.close = transport.close
+        self.is_closing = transport.is_closing
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        elif self._head:
+            self._write(self._head + data)
+            self._head = b""
+        else:
+            self._write(data)

@@ -1,0 +1,41 @@
+"""The audit trail, and the two ends of the chain that runs through it."""
+
+from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, Table, Text
+
+from foldergate.store.tables import metadata
+
+# On SQLite only INTEGER makes the key the row's own address, which saves an index.
+RowNumber = BigInteger().with_variant(Integer, "sqlite")
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", RowNumber, primary_key=True, autoincrement=False),
+    Column("time", Double, nullable=False, index=True),
+    Column("request_id", Text, nullable=False),
+    Column("user_name", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("address", Text, nullable=False),
+    Column("operation", Text, nullable=False),
+    # Printable paths, one a line.
+    Column("paths", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("bytes_in", BigInteger, nullable=False),
+    Column("bytes_out", BigInteger, nullable=False),
+    Column("duration_ms", Double, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("version_before", Text, nullable=False),
+    Column("version_after", Text, nullable=False),
+    Column("mac", LargeBinary, nullable=False),
+)
+
+# Three rows: "start" stands just before the oldest row kept, "end" at the newest, and "key" tells which key is right.
+audit_ends = Table(
+    "audit_ends",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("row_id", BigInteger, nullable=False),
+    Column("link", LargeBinary, nullable=False),
+    Column("seal", LargeBinary),
+)

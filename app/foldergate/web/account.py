@@ -1,0 +1,132 @@
+"""A person's own page: what they can reach, which clients act for them, and what those have done."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from anyio import to_thread
+from sqlalchemy import ColumnElement
+from starlette.responses import Response
+
+from foldergate.access import audit
+from foldergate.access.caller import Caller
+from foldergate.access.policy import ACTIONS
+from foldergate.auth.passwords import SHORTEST, check_not_reset, set_password
+from foldergate.auth.tokens import is_live, newest_grants, revoke_grants
+from foldergate.auth.trail import record_alone, recorded
+from foldergate.auth.users import groups_of, is_local
+from foldergate.errors import Denied, Refusal, TimedOut
+from foldergate.store.tables.identity import grants
+from foldergate.web.search import search_trail
+from foldergate.web.sign_in import start_session
+from foldergate.web.visit import Visit, page, redirect
+from foldergate.workspace.paths import show
+from foldergate.workspace.view import View
+
+_MOST_PLACES = 40
+# A rule such as **/*.md makes every folder a candidate, and the page must not keep Revoke waiting.
+_PLACES_SECONDS = 1
+_RECENT_ROWS = 20
+NOTICES = {
+    "revoked": "Revoked. Its tokens have stopped working.",
+    "password": "Your password is set. Your clients stay connected; revoke any that you do not know.",
+}
+
+
+class Place(NamedTuple):
+    path: str
+    is_folder: bool
+    actions: list[str]
+
+
+def revoke(visit: Visit, *allowed: ColumnElement[bool]) -> None:
+    with recorded(visit.store, visit.record) as connection:
+        revoked = revoke_grants(connection, grants.c.id == visit.form.get("grant", ""), *allowed)
+        if not revoked:
+            raise Denied("There is no such client or token. Go back and reload the page.", "no such grant")
+        visit.record.client = revoked[0].client_id
+        visit.record.reason = f"grant {revoked[0].id} of {revoked[0].user_name}"
+
+
+def groups_holding(visit: Visit, caller: Caller) -> list[str]:
+    groups = visit.settings.groups
+    return [name for name in groups if caller.user in groups[name] or name in (caller.groups or ())]
+
+
+def _places(view: View, folder: str = "") -> Iterator[Place]:
+    """The highest paths that the person can read, from the same listings that their clients get."""
+    view.check_deadline()
+    with suppress(OSError):
+        for entry in sorted(view.entries(folder), key=lambda entry: entry.kind != "folder"):
+            if actions := [action for action in ACTIONS if view.access.denial(action, entry.path) is None]:
+                yield Place(show(entry.path), entry.kind == "folder", list(actions))
+            else:
+                yield from _places(view, entry.path)
+
+
+def _account(visit: Visit) -> Response:
+    assert visit.user is not None
+    access = visit.policy.access(Caller(visit.name, groups=groups_of(visit.user)))
+    places: list[Place] = []
+    view = View(visit.web.workspace, access, visit.record)
+    view.deadline = time.monotonic() + _PLACES_SECONDS
+    try:
+        places.extend(itertools.islice(_places(view), _MOST_PLACES + 1))
+        cut = "There is more than is listed here." if len(places) > _MOST_PLACES else None
+    except (TimedOut, RecursionError):
+        cut = "The search for what you can read stopped early. Your assistant may find more."
+    except Refusal as refusal:
+        cut = str(refusal)
+    # The name may have been somebody else's before.
+    own_calls = audit.Filter(user=visit.name, since=visit.user.created_at)
+    record_alone(visit.store, visit.record)  # the page names files
+    return visit.render(
+        "account.html",
+        notice=NOTICES.get(visit.query.get("done", "")),
+        groups=groups_holding(visit, access.caller),
+        places=places[:_MOST_PLACES],
+        places_cut=cut,
+        grants=newest_grants(visit.store, grants.c.user_name == visit.name, is_live()),
+        recent=search_trail(visit.store, own_calls, _RECENT_ROWS, seconds=0.3, without="account"),
+        takes_password=_takes_password(visit),
+        shortest=SHORTEST,
+    )
+
+
+def _revoke(visit: Visit) -> Response:
+    revoke(visit, grants.c.user_name == visit.name)
+    return redirect("/account?done=revoked")
+
+
+def _takes_password(visit: Visit) -> bool:
+    return visit.settings.auth.passwords and is_local(visit.name)
+
+
+async def _change_password(visit: Visit) -> Response:
+    user, passwords, new = visit.user, visit.web.passwords, visit.form.get("new", "")
+    assert user is not None
+    if not _takes_password(visit):
+        raise Denied("Your account does not have a password here.", "passwords are off")
+    if new != visit.form.get("again"):
+        raise Refusal("The two new passwords differ. Go back and type them again.", "passwords differ")
+    if user.password_hash:
+        await passwords.check(visit.name, visit.form.get("current", ""), visit.record.address)
+    password_hash = await passwords.hash(new)
+
+    def save() -> None:
+        with recorded(visit.store, visit.record) as connection:
+            check_not_reset(connection, user)
+            set_password(connection, visit.name, password_hash)
+            start_session(visit, connection, visit.name)
+
+    await to_thread.run_sync(save)
+    return redirect("/account?done=password")
+
+
+ROUTES = [
+    page("GET", "/account", _account, "account", "user"),
+    page("POST", "/account/revoke", _revoke, "account/revoke", "user"),
+    page("POST", "/account/password", _change_password, "account/password", "user"),
+]

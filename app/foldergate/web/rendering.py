@@ -1,0 +1,42 @@
+"""The templates, and the ways in which they show values."""
+
+import time
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+import jinja2
+
+from foldergate.auth.redirects import is_on_device
+from foldergate.workspace.files import show_size
+
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def relative(seconds: float) -> str:
+    distance = seconds - time.time()
+    for unit, length in _UNITS:
+        if abs(distance) >= length:
+            count = round(abs(distance) / length)
+            amount = f"{count} {unit}{'s' * (count > 1)}"
+            return f"in {amount}" if distance > 0 else f"{amount} ago"
+    return "in under a minute" if distance > 1 else "just now"
+
+
+def destination(redirect_uri: str) -> str | None:
+    return "a local program" if is_on_device(redirect_uri) else urlsplit(redirect_uri).hostname
+
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("foldergate.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters |= {"moment": moment, "relative": relative, "size": show_size, "number": "{:,.0f}".format}
+templates.filters["destination"] = destination

@@ -1,0 +1,189 @@
+"""Changes on the disk. Each is atomic and durable, and destroys only the content that its snapshot holds."""
+
+import errno
+import hashlib
+import os
+import random
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from foldergate.access.policy import UNFINISHED_PREFIX
+from foldergate.config.values import KIB
+from foldergate.errors import Refusal
+from foldergate.workspace.changes.snapshots import Snapshot
+from foldergate.workspace.changes.syscalls import copy_mac_attributes, exchange, rename_to_new
+from foldergate.workspace.files import open_regular
+from foldergate.workspace.paths import show
+from foldergate.workspace.resolving import Location
+from foldergate.workspace.tree import FOLDER_FLAGS
+
+_ABANDONED_SECONDS = 3600
+# A larger folder is swept at a share of the writes in it, so that the cost of a write does not grow with it.
+_ALWAYS_SWEPT_BYTES = 32 * KIB
+
+
+class NotDurable(Refusal):
+    """The change was made, but the disk did not confirm it."""
+
+
+def create(location: Location, new: Snapshot) -> None:
+    """Make something where nothing is, or raise FileExistsError."""
+    name = location.names[-1]
+    with parent_of(location) as folder:
+        if new.kind == "link":
+            os.symlink(new.content, name, dir_fd=folder)
+        elif new.kind == "folder":
+            os.mkdir(name, 0o700, dir_fd=folder)
+            handle = os.open(name, FOLDER_FLAGS, dir_fd=folder)
+            try:
+                assert new.attributes is not None
+                new.attributes.apply(handle)
+            finally:
+                os.close(handle)
+        else:
+            with _written(folder, name, new) as temporary:
+                rename_to_new(folder, temporary, folder, name)
+        sync(folder)
+
+
+def replace(location: Location, old: Snapshot, new: Snapshot) -> None:
+    folder, name = location.folder, location.names[0]
+    with _written(folder, name, new._replace(attributes=old.attributes), replaces=True) as temporary:
+        _expect(location, name, old)
+        if exchange(folder, temporary, name):
+            # Other programs take none of our locks. A swap lets us see what we displaced, and undo it.
+            try:
+                _expect(location, temporary, old)
+            except BaseException:
+                exchange(folder, temporary, name)
+                raise
+        else:
+            os.rename(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
+    sync(folder)
+
+
+def remove(location: Location, old: Snapshot) -> None:
+    folder, name = location.folder, location.names[0]
+    if old.kind == "folder":
+        os.rmdir(name, dir_fd=folder)
+    else:
+        _expect(location, name, old)
+        temporary = _temporary_name(name)
+        os.rename(name, temporary, src_dir_fd=folder, dst_dir_fd=folder)
+        try:
+            _expect(location, temporary, old)
+        except BaseException:
+            rename_to_new(folder, temporary, folder, name)
+            raise
+        os.unlink(temporary, dir_fd=folder)
+    sync(folder)
+
+
+def is_empty(location: Location) -> bool:
+    """Whether a locked folder holds nothing. What unfinished writes left in it does not count, and is removed."""
+    handle = os.open(location.names[0], FOLDER_FLAGS, dir_fd=location.folder)
+    try:
+        with os.scandir(handle) as entries:
+            for entry in entries:
+                if not entry.name.startswith(UNFINISHED_PREFIX):
+                    return False
+                os.unlink(entry.name, dir_fd=handle)
+        return True
+    finally:
+        os.close(handle)
+
+
+@contextmanager
+def parent_of(location: Location) -> Iterator[int]:
+    """A handle on the folder that will hold `location`. Missing folders are made, and removed again on failure."""
+    with ExitStack() as handles, ExitStack() as undo:
+        folder = location.folder
+        for name in location.names[:-1]:
+            with suppress(FileExistsError):  # a change to another file in it may have made it just now
+                os.mkdir(name, dir_fd=folder)
+                undo.callback(_remove_if_empty, folder, name)
+            _flush(folder)
+            folder = os.open(name, FOLDER_FLAGS, dir_fd=folder)
+            handles.callback(os.close, folder)
+        yield folder
+        undo.pop_all()
+
+
+def sync(folder: int) -> None:
+    """Make a change to a folder's entries outlast a power cut."""
+    try:
+        _flush(folder)
+    except OSError as error:
+        message = f"The change was made, but the disk did not confirm it ({error.strerror}). Check the result."
+        raise NotDurable(message, f"made, but not confirmed: {error.strerror}") from None
+
+
+def _flush(folder: int) -> None:
+    try:
+        os.fsync(folder)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems have no such call
+            raise
+
+
+def _remove_if_empty(folder: int, name: str) -> None:
+    with suppress(OSError):
+        os.rmdir(name, dir_fd=folder)
+
+
+@contextmanager
+def _written(folder: int, name: str, new: Snapshot, *, replaces: bool = False) -> Iterator[str]:
+    """The name of a hidden file that holds `new`, whole and on the disk. That name is gone afterwards."""
+    _sweep(folder, name)
+    temporary = _temporary_name(name)
+    mode = 0o600 if new.attributes else 0o666
+    handle = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
+    try:
+        with open(handle, "wb") as file:
+            if new.attributes:
+                new.attributes.apply(handle)
+            if replaces:
+                copy_mac_attributes(folder, name, handle)
+            file.write(new.content)
+            file.flush()
+            os.fsync(handle)
+        yield temporary
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary, dir_fd=folder)
+
+
+def _expect(location: Location, name: str, old: Snapshot) -> None:
+    """Refuse unless `name`, beside `location`, is what the history kept. Times are too coarse to tell."""
+    mode = os.stat(name, dir_fd=location.folder, follow_symlinks=False).st_mode
+    is_same = False
+    if old.kind == "link" and stat.S_ISLNK(mode):
+        is_same = os.fsencode(os.readlink(name, dir_fd=location.folder)) == old.content
+    elif old.kind == "file" and stat.S_ISREG(mode) and (file := open_regular(location.folder, name, location.path)):
+        with file:
+            is_same = file.size == len(old.content) and file.read(0, file.size) == old.content
+    if not is_same:
+        message = f"Another program changed {show(location.asked)} just now, so it was left alone. Read it again."
+        raise Refusal(message, "changed by another program")
+
+
+def _prefix_for(name: str) -> str:
+    return UNFINISHED_PREFIX + hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
+
+
+def _temporary_name(name: str) -> str:
+    return _prefix_for(name) + os.urandom(6).hex()
+
+
+def _sweep(folder: int, name: str) -> None:
+    """Remove what crashed writes left: those of `name`, whose lock we hold, and any that is old."""
+    if random.random() * os.fstat(folder).st_size > _ALWAYS_SWEPT_BYTES:
+        return
+    own = _prefix_for(name)
+    for stray in [other for other in os.listdir(folder) if other.startswith(UNFINISHED_PREFIX)]:
+        with suppress(OSError):
+            changed = os.stat(stray, dir_fd=folder, follow_symlinks=False).st_ctime
+            if stray.startswith(own) or time.time() - changed > _ABANDONED_SECONDS:
+                os.unlink(stray, dir_fd=folder)

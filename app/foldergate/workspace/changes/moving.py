@@ -1,0 +1,135 @@
+"""Moving a file, a link or a folder. A move never overwrites, so it has nothing to keep."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+
+from foldergate.access.patterns import folded
+from foldergate.access.policy import UNFINISHED_PREFIX
+from foldergate.config.policy import Action
+from foldergate.errors import Denied, Refusal
+from foldergate.workspace.changes import disk
+from foldergate.workspace.changes.intent import recorded
+from foldergate.workspace.changes.snapshots import take
+from foldergate.workspace.changes.syscalls import rename_to_new
+from foldergate.workspace.changes.targets import Aim, claimed
+from foldergate.workspace.files import EDITABLE_BYTES
+from foldergate.workspace.paths import join, show
+from foldergate.workspace.resolving import Location
+from foldergate.workspace.text import content_version
+from foldergate.workspace.view import View
+
+
+def move(view: View, source_path: str, destination_path: str) -> str:
+    aims = Aim(source_path, "delete", must_exist=True, follow=False), Aim(destination_path, "write", follow=False)
+    with claimed(view, *aims) as (source, destination):
+        is_respelling = _is_respelling(source, destination)
+        if not is_respelling:
+            _check_destination(source, destination, names_a_folder=destination_path.endswith("/"))
+        if source.is_folder:
+            _check_contents(view, source, destination)
+        version = view.record.version_before = _version(view, source)
+        with recorded(view, source, makes=version):
+            if is_respelling:
+                os.rename(source.names[0], destination.names[0], src_dir_fd=source.folder, dst_dir_fd=source.folder)
+                disk.sync(source.folder)
+            else:
+                _carry(view, source, destination)
+    return f"Moved {show(source.path)} to {show(destination.path)}." + (f" version={version}" if version else "")
+
+
+def _is_respelling(source: Location, destination: Location) -> bool:
+    """Whether only the letter case changes, on a disk that takes both spellings for one name."""
+    return (
+        source.status is not None
+        and destination.status is not None
+        and folded(source.path) == folded(destination.path)
+        and os.path.samestat(source.status, destination.status)
+        and os.path.sameopenfile(source.folder, destination.folder)
+        and destination.names[0] not in os.listdir(destination.folder)
+    )
+
+
+def _check_destination(source: Location, destination: Location, *, names_a_folder: bool) -> None:
+    name = show(destination.path)
+    inside = show(join(destination.path, source.names[0]))
+    if destination.path == source.path:
+        raise Refusal(f"The source and the destination are both {name}.", "same path")
+    if destination.path.startswith(f"{source.path}/"):
+        raise Refusal(f"{show(source.path)} cannot be moved into itself.", "into itself")
+    if destination.is_folder:
+        raise Refusal(f'{name} is a folder that exists. To move into it, use destination_path="{inside}".', "exists")
+    if destination.status is not None:
+        raise Refusal(f"{name} exists, and a move never overwrites. Choose another name, or delete it first.", "exists")
+    if names_a_folder and not source.is_folder:
+        raise Refusal(f'Give the whole new path, as in destination_path="{inside}".', "no file name")
+
+
+def _check_contents(view: View, source: Location, destination: Location) -> None:
+    """A folder's move deletes each thing in it from one path and writes it at another."""
+    needs: dict[tuple[Action, str], None] = dict.fromkeys(
+        [("delete", source.asked), ("delete", source.path), ("write", destination.asked), ("write", destination.path)]
+    )
+    for path in _under(view, source.path):
+        inside = path.removeprefix(source.path)
+        for action, top in needs:
+            if denial := view.access.denial(action, top + inside):
+                raise Denied(
+                    f"You may not move all that {show(source.asked)} holds to {show(destination.asked)}, so nothing "
+                    "was moved. Move what you need from it one by one.",
+                    f"{action} {show(top + inside)}: {denial}",
+                )
+
+
+def _under(view: View, top: str) -> Iterator[str]:
+    """Every path under a folder, seen by the caller or not. A folder is opened only after its path was accepted."""
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        with view.folder(folder) as handle, os.scandir(handle) as entries:
+            for entry in entries:
+                view.check_deadline()
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if is_folder or not entry.name.startswith(UNFINISHED_PREFIX):  # a stray is hidden wherever it goes
+                    yield join(folder, entry.name)
+                if is_folder:
+                    folders.append(join(folder, entry.name))
+
+
+def _version(view: View, source: Location) -> str:
+    """The version of a file, which a move keeps. Nothing else has one that would last."""
+    assert source.status is not None
+    if source.is_folder or stat.S_ISLNK(source.status.st_mode) or source.status.st_size > EDITABLE_BYTES:
+        return ""
+    with view.open_at(source) as file:
+        return content_version(file.read(0, file.size))
+
+
+def _carry(view: View, source: Location, destination: Location) -> None:
+    try:
+        with disk.parent_of(destination) as folder:
+            rename_to_new(source.folder, source.names[0], folder, destination.names[-1])
+            disk.sync(folder)
+            disk.sync(source.folder)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _copy_and_remove(view, source, destination)
+
+
+def _copy_and_remove(view: View, source: Location, destination: Location) -> None:
+    """A move between disks. The copy is durable before the original goes, so a crash can only leave both."""
+    if source.is_folder:
+        message = f"{show(destination.asked)} is on another disk, where a folder cannot go at once. Move its files."
+        raise Refusal(message, "folder across file systems")
+    snapshot = take(view, source)
+    disk.create(destination, snapshot)
+    try:
+        disk.remove(source, snapshot)
+    except disk.NotDurable:
+        raise
+    except (OSError, Refusal) as error:
+        cause = error.reason if isinstance(error, Refusal) else error.strerror
+        message = f"{show(source.asked)} was copied to {show(destination.asked)}, but is still there too: {cause}."
+        raise Refusal(message, f"copied but not removed: {cause}") from None

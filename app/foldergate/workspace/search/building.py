@@ -1,0 +1,185 @@
+"""Brings the index up to date. The first build, a restart, a catch-up and the periodic sweep are all this one pass."""
+
+import heapq
+import mmap
+import os
+import stat
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import structlog
+
+from foldergate.config.values import MIB
+from foldergate.errors import Refusal
+from foldergate.formats.encodings import Encoding
+from foldergate.workspace.search.pool import Pool
+from foldergate.workspace.search.private import PrivatePaths
+from foldergate.workspace.search.process import YIELDING_NICENESS
+from foldergate.workspace.search.signatures import signature
+from foldergate.workspace.search.source import NO_STAMP, Place, Reader, Source, open_file, stamp_of
+from foldergate.workspace.search.table import Row, Survey, Table, write_segment, write_table
+from foldergate.workspace.search.walk import Kind, Trail, Walker
+from foldergate.workspace.search.watcher import TOO_FEW_WATCHES, Watcher
+
+log = structlog.get_logger()
+
+LARGEST_SIGNED = 64 * MIB  # a larger file would set every bit
+_SEGMENT_BYTES = 96 * MIB  # bounds the memory that a build takes
+_SMALL_TREE_BYTES = 128 * MIB  # its index is small whatever we do, so it is made for speed
+_LEAST_IN_USE = 0.8
+_BATCH = 128
+_BATCH_SECONDS = 3600
+_PROGRESS_SECONDS = 5
+_MANY_FILES = 1000  # the start of so much work is logged too
+# A write through mmap changes a file's times only if its page was clean, which it is again within this long.
+_DIRTY_NS = 40_000_000_000
+_MOST_DIRTY = 64
+
+_Signed = tuple[int, Encoding | None, bytes | None]  # the stamp, the encoding, and for text the signature
+
+
+def sign(reader: Reader, rows: list[Row], roomy: bool) -> list[_Signed | None]:
+    """The helpers' job. A file that cannot be read gives None, and so is tried by every search."""
+    deadline = time.monotonic() + _BATCH_SECONDS / 2
+    results: list[_Signed | None] = []
+    with Trail(reader.tree) as trail:
+        for row in rows:
+            results.append(None)
+            with suppress(OSError, Refusal), open_file(trail, row.path) as file:
+                source = Source(reader, file, (row.path, row.stamp, row.encoding), deadline)
+                bits = None if source.is_binary else signature(source.blocks(), roomy=roomy)
+                results[-1] = source.stamp, source.encoding, bits
+    return results
+
+
+class Builder:
+    def __init__(self, place: Place, folder: Path, watcher: Watcher, private: PrivatePaths) -> None:
+        self._tree, self._folder, self._watcher, self._private = place.tree, folder, watcher, private
+        self.pool = Pool(place, sign, niceness=YIELDING_NICENESS)
+        self.walk_seconds = 0.0
+        self._unwatched_files = self._tree_bytes = 0
+
+    def refresh(self, old: Table | None, changed: set[str]) -> Table:
+        """A table of the tree as it is now, which is `old` itself if nothing differs.
+
+        The `changed` files are read again whatever their stamps say.
+        """
+        started, began_at = time.monotonic(), time.time_ns()
+        known = {row.path: row for row in old.rows()} if old else {}
+        rows, unsigned, unwatched = self._survey(known, changed, old.survey.began_at if old else began_at)
+        self.walk_seconds = time.monotonic() - started
+        # A file that could not be read last time is tried again, but that alone is no reason to write anything.
+        new_files = sum(rows[n] != known.get(rows[n].path) for n in unsigned)
+        segments = _worth_keeping(old, rows, new_files) if old else []
+        unsigned += [n for n, row in enumerate(rows) if row.segment and row.segment not in segments]
+        segments += self._sign(rows, sorted(unsigned))
+        self._mark_unwatched(rows)
+        survey = Survey(began_at, self._private.digest, unwatched)
+        if old and not new_files and survey[1:] == old.survey[1:] and rows == list(known.values()):
+            return old
+        return Table(self._folder / write_table(self._folder, rows, segments, survey), old)
+
+    def _survey(
+        self, known: dict[str, Row], changed: set[str], known_at: int
+    ) -> tuple[list[Row], list[int], list[str]]:
+        """Walk and watch the tree. Gives its rows, the numbers of those to sign, and the folders left out."""
+        rows: list[Row] = []
+        unsigned: list[int] = []
+        unwatched: list[str] = []
+        maybe_dirty: list[tuple[int, int]] = []
+        self._tree_bytes = 0
+
+        def may_enter(folder: str) -> bool:
+            root, _ = self._tree.split(folder)
+            if root is None:  # the top, above named roots
+                return True
+            is_wanted = root.is_local and folder not in self._private
+            with suppress(OSError):
+                if is_wanted and self._watcher.watch_folder(folder, trail.open(folder)):
+                    return True
+            unwatched.append(folder)
+            return False
+
+        with Trail(self._tree) as trail:
+            for path, kind in Walker(trail, may_enter).walk(""):
+                row = Row(path, kind)
+                if kind is Kind.UNREADABLE:
+                    unwatched.append(path)
+                    continue
+                if kind is Kind.FILE and (status := self._status_if_signable(trail, path)):
+                    self._tree_bytes += status.st_size
+                    if path in known and path not in changed and known[path].stamp == stamp_of(status) != NO_STAMP:
+                        row = known[path]
+                        if status.st_ctime_ns > known_at - _DIRTY_NS:
+                            maybe_dirty.append((status.st_ctime_ns, len(rows)))
+                    else:
+                        unsigned.append(len(rows))
+                rows.append(row)
+        for _, number in heapq.nlargest(_MOST_DIRTY, maybe_dirty):
+            rows[number] = Row(rows[number].path, Kind.FILE)
+            unsigned.append(number)
+        return rows, unsigned, unwatched
+
+    def _status_if_signable(self, trail: Trail, path: str) -> os.stat_result | None:
+        folder, _, name = path.rpartition("/")
+        with suppress(OSError):
+            self._watcher.watch_file(path, trail.open(folder), name)
+            status = trail.status(path)
+            # Through another hard link a file can change unseen.
+            if status.st_nlink == 1 and status.st_size <= LARGEST_SIGNED and stat.S_ISREG(status.st_mode):
+                return None if path in self._private else status
+        return None
+
+    def _mark_unwatched(self, rows: list[Row]) -> None:
+        watched, count = self._watcher.watched_files(), 0
+        for number, row in enumerate(rows):
+            is_unwatched = row.kind in (Kind.TEXT, Kind.BINARY) and row.path not in watched
+            count += is_unwatched
+            if is_unwatched != row.is_unwatched:
+                rows[number] = row._replace(is_unwatched=is_unwatched)
+        if count and not self._unwatched_files:
+            log.warning("search checks some files' metadata each time", files=count, reason=TOO_FEW_WATCHES)
+        self._unwatched_files = count
+
+    def _sign(self, rows: list[Row], numbers: list[int]) -> Iterator[str]:
+        """Fill in those rows, and give the names of the segments written for them."""
+        roomy = self._tree_bytes < _SMALL_TREE_BYTES
+        batches = (([rows[n] for n in numbers[at : at + _BATCH]], roomy) for at in range(0, len(numbers), _BATCH))
+        results = self.pool.map(batches, None, lambda: time.monotonic() + _BATCH_SECONDS)
+        signed: dict[int, memoryview] = {}
+        # Unlike as many small objects, a mapping goes back to the system when it is dropped.
+        room = memoryview(mmap.mmap(-1, _SEGMENT_BYTES + MIB, mmap.MAP_PRIVATE))
+        size, report_at = 0, time.monotonic() + _PROGRESS_SECONDS * (len(numbers) < _MANY_FILES)
+        for done, (number, result) in enumerate(zip(numbers, (r for batch in results for r in batch), strict=True), 1):
+            path = rows[number].path
+            rows[number] = Row(path, Kind.FILE)
+            if result:
+                stamp, encoding, bits = result
+                rows[number] = Row(path, Kind.TEXT if bits else Kind.BINARY, stamp, encoding)
+                if bits:
+                    signed[number] = room[size : size + len(bits)]
+                    signed[number][:] = bits
+                    size += len(bits)
+            if signed and (size > _SEGMENT_BYTES or done == len(numbers)):
+                segment, slots = write_segment(self._folder, signed)
+                for key, slot in slots.items():
+                    rows[key] = rows[key]._replace(segment=segment, slot=slot)
+                signed, size = {}, 0
+                yield segment
+            if time.monotonic() >= report_at:
+                report_at = time.monotonic() + _PROGRESS_SECONDS
+                log.info("search index progress", done=done, files=len(numbers))
+
+
+def _worth_keeping(old: Table, rows: list[Row], new_files: int) -> list[str]:
+    """Small and wasteful segments are made again along with the new files, which keeps segments few."""
+    slots = defaultdict(list)
+    for row in rows:
+        slots[row.segment].append(row.slot)
+    segments = [name for name in old.segments if old.share_in_use(name, slots[name]) > _LEAST_IN_USE]
+    while segments and len(slots[segments[-1]]) <= new_files:
+        new_files += len(slots[segments.pop()])
+    return segments

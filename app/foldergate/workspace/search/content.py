@@ -1,0 +1,80 @@
+"""A search by content, from the caller's request to the hits for one page."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from foldergate.errors import TimedOut
+from foldergate.workspace.search.needs import need
+from foldergate.workspace.search.pool import CORES
+from foldergate.workspace.search.scan import Hit, Query
+from foldergate.workspace.search.selection import Selection
+from foldergate.workspace.search.source import Task
+from foldergate.workspace.search.walk import Kind, order
+from foldergate.workspace.view import View
+
+_FIRST_BATCH, _LARGEST_BATCH = 4, 512
+
+
+@dataclass
+class Outcome:
+    hits: list[Hit] = field(default_factory=list)  # in the order found, which with `from_end` is backwards
+    passed: int = 0  # hits before the offset
+    counts: Counter[int] = field(default_factory=Counter)  # by kind; whole only if the search ran to its end
+    unreadable: list[str] = field(default_factory=list)
+    last_done: str | None = None
+    timed_out: bool = False
+
+
+def search(view: View, selection: Selection, query: Query, start_after: str | None, offset: int, limit: int) -> Outcome:
+    """Up to `limit` hits after the first `offset`. At the deadline it gives what it has."""
+    searcher, can_read = view.workspace.searcher, view.access.can_read
+    outcome = Outcome()
+
+    def batches() -> Iterator[tuple[Any, ...]]:
+        tasks = _in_order(selection.files(need(query.pattern)), query.from_end, start_after)
+        size, sent = _FIRST_BATCH, 0
+        # Even with no file to search the first batch is sent, so that a wrong pattern is always refused.
+        while (batch := list(islice(tasks, size))) or not sent:
+            yield query, batch, offset - outcome.passed, limit - len(outcome.hits), view.deadline
+            sent += len(batch) or 1
+            size = min(size + size // 2, _LARGEST_BATCH)
+            if results := outcome.passed + len(outcome.hits):
+                # At this rate the page is soon full, and what a batch finds beyond that is work thrown away.
+                to_send = outcome.counts.total() * (offset + limit) // results - sent
+                size = min(size, max(_FIRST_BATCH, to_send // CORES))
+
+    # Until the offset is reached, how many hits a batch must pass over depends on the batch before it.
+    results = searcher.pool.map(
+        batches(), view.access.caller.user, lambda: view.deadline, may_overlap=lambda: outcome.passed == offset
+    )
+    try:
+        with closing(results):
+            for found in results:
+                searcher.learn(found.learned)
+                outcome.hits += (hit for hit in found.hits if can_read(hit.path))
+                outcome.passed += found.passed
+                outcome.counts.update({Kind.TEXT: found.searched, Kind.BINARY: found.binary})
+                outcome.unreadable += filter(can_read, found.unreadable)
+                outcome.last_done = found.last_done or outcome.last_done
+                if len(outcome.hits) >= limit:
+                    del outcome.hits[limit:]
+                    return outcome
+                if found.timed_out:
+                    raise TimedOut
+        outcome.counts += selection.others()
+    except TimedOut:
+        outcome.timed_out = True
+    return outcome
+
+
+def _in_order(tasks: Iterator[Task], backwards: bool, start_after: str | None) -> Iterator[Task]:
+    if backwards:
+        tasks = reversed(list(tasks))
+    if start_after is None:
+        return tasks
+    mark = order(start_after)
+    return (task for task in tasks if (order(task[0]) < mark if backwards else order(task[0]) > mark))

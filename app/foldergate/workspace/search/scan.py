@@ -1,0 +1,172 @@
+"""Searches a batch of files. This runs in a helper process, which can be ended in the middle of a match."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
+
+from foldergate.errors import Refusal, TimedOut
+from foldergate.formats.outline import enclosing, has_outline
+from foldergate.formats.sections import innermost
+from foldergate.workspace.search.matcher import Line, Matcher
+from foldergate.workspace.search.source import NO_STAMP, Reader, Source, Task, open_file, plain_ascii
+from foldergate.workspace.search.walk import Trail, is_gone
+
+LONGEST_SHOWN = 400  # characters; of a longer line, only the stretches around its matches are shown
+_BEFORE_END, _AFTER_END = 80, 120
+_MOST_STRETCHES = 4
+
+_matcher = lru_cache(maxsize=4)(Matcher)  # a search comes in many batches
+
+
+class Query(NamedTuple):
+    pattern: str
+    context_lines: int
+    files_only: bool
+    from_end: bool
+
+
+class Hit(NamedTuple):
+    path: str
+    number: int = 0
+    text: str = ""
+    place: str | None = None  # the enclosing symbol or page
+    context: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass
+class Findings:
+    hits: list[Hit] = field(default_factory=list)
+    passed: int = 0  # hits that belong to earlier pages
+    searched: int = 0
+    binary: int = 0
+    unreadable: list[str] = field(default_factory=list)
+    last_done: str | None = None
+    timed_out: bool = False
+    learned: list[Task] = field(default_factory=list)
+
+
+def scan(reader: Reader, query: Query, tasks: list[Task], skip: int, limit: int, deadline: float) -> Findings:
+    """The first `limit` hits after the first `skip`."""
+    matcher = _matcher(query.pattern)
+    found = Findings()
+    with Trail(reader.tree) as trail:
+        for task in tasks:
+            path = task[0]
+            try:
+                if time.monotonic() > deadline:
+                    raise TimedOut
+                with open_file(trail, path) as file:
+                    if (content := plain_ascii(file, task)) is not None and not matcher.may_match(content):
+                        found.searched += 1  # as most files do, so this way is kept short
+                        found.last_done = path
+                        continue
+                    source = Source(reader, file, task, deadline)
+                    if source.stamp not in (task[1], NO_STAMP) and source.encoding:
+                        found.learned.append((path, source.stamp, source.encoding))
+                    if source.is_binary:
+                        found.binary += 1
+                    else:
+                        # The lines of a file without a match need not even be counted.
+                        if content is not None or any(map(matcher.may_match, source.blocks())):
+                            _collect(found, path, source, matcher, query, skip - found.passed, limit - len(found.hits))
+                        found.searched += 1
+            except TimedOut:
+                found.timed_out = True
+                break
+            except (OSError, Refusal) as error:
+                if not (isinstance(error, OSError) and is_gone(error)):
+                    found.unreadable.append(path)
+            found.last_done = path
+            if len(found.hits) >= limit:
+                break
+    return found
+
+
+def load_parsers() -> Iterator[None]:
+    """For an idle helper, so that no search waits for a language's first use."""
+    for suffix in ("py", "c", "h", "md", "js", "ts", "tsx", "go", "rs", "java", "cs", "rb"):
+        for indent in (1, 2, 4, 8, 12, 16, 20, 24):  # each depth has patterns of its own to compile
+            enclosing(f"a.{suffix}", b"class A {\n%bdef a():\n}\n" % (b" " * indent), [(2, 10)])
+            yield
+
+
+def _collect(found: Findings, path: str, source: Source, matcher: Matcher, query: Query, skip: int, limit: int) -> None:
+    wanted = 1 if query.files_only else skip + limit
+    if query.from_end and not query.files_only:
+        matching: Iterator[Line] = reversed(deque(_lines(source, matcher, last=wanted), wanted))
+    else:
+        matching = islice(_lines(source, matcher), wanted)
+    passed = sum(1 for _ in islice(matching, skip))
+    lines = list(matching)
+    if query.files_only:
+        found.hits += [Hit(path) for _ in lines]
+    elif lines:
+        found.hits += _described(path, source, matcher, lines, query.context_lines)
+    found.passed += passed
+
+
+def _lines(source: Source, matcher: Matcher, last: int | None = None) -> Iterator[Line]:
+    """The matching lines in order: all of them, or only the `last` few of each block."""
+    first, previous = 1, ""
+    for block in source.blocks():
+        first += previous.count("\n")
+        previous = block
+        if last is None:
+            yield from matcher.lines(block, first)
+        else:
+            yield from reversed(list(islice(matcher.lines(block, first, backwards=True), last)))
+
+
+def _described(path: str, source: Source, matcher: Matcher, lines: list[Line], reach: int) -> list[Hit]:
+    near = [range(line.number - reach, line.number + reach + 1) if reach else range(0) for line in lines]
+    texts = _texts(source, {number for numbers in near for number in numbers}) if reach else {}
+    return [
+        Hit(path, line.number, _excerpt(matcher, line.text), place, tuple((n, texts[n]) for n in numbers if n in texts))
+        for line, place, numbers in zip(lines, _places(path, source, lines), near, strict=True)
+    ]
+
+
+def _places(path: str, source: Source, lines: list[Line]) -> list[str | None]:
+    if source.sections is not None:
+        return [section and section.label for section in (innermost(source.sections, line.number) for line in lines)]
+    text = source.whole
+    if text is None or not has_outline(path):
+        return [None] * len(lines)
+    starts = sorted(line.start for line in lines)
+    sizes = (b - a if text.isascii() else len(text[a:b].encode()) for a, b in pairwise([0, *starts]))
+    offsets = dict(zip(starts, accumulate(sizes), strict=True))
+    return enclosing(path, text.encode(), [(line.number, offsets[line.start]) for line in lines])
+
+
+def _texts(source: Source, numbers: set[int]) -> dict[int, str]:
+    texts = {}
+    first, last = 1, max(numbers)
+    for block in source.blocks():
+        after = first + block.count("\n") + (not block.endswith("\n"))
+        if here := [number for number in numbers if first <= number < after]:
+            lines = block.split("\n", max(here) - first + 1)
+            for number in here:
+                line = lines[number - first]
+                texts[number] = line if len(line) <= LONGEST_SHOWN else line[: _BEFORE_END + _AFTER_END] + "…"
+        if (first := after) > last:
+            break
+    return texts
+
+
+def _excerpt(matcher: Matcher, line: str) -> str:
+    if len(line) <= LONGEST_SHOWN:
+        return line
+    stretches: list[str] = []
+    end: int | None = matcher.match_end(line, 0) or 0
+    while end is not None and len(stretches) < _MOST_STRETCHES:
+        start, stop = max(0, end - _BEFORE_END), end + _AFTER_END
+        stretches.append(f"[column {start + 1}] {'…' * (start > 0)}{line[start:stop]}{'…' * (stop < len(line))}")
+        # A match that begins in what was just shown and runs past its end has been seen.
+        end = matcher.match_end(line, stop) if stop < len(line) else None
+    if end is not None:
+        stretches.append(f"[more on this line: read_file(start_column={max(0, end - _BEFORE_END) + 1})]")
+    return " ".join(stretches)

@@ -1,0 +1,82 @@
+"""The files that a call covers, in path order and under the caller's policy: from the index, a walk, or both."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from foldergate.workspace.globs import Glob
+from foldergate.workspace.search.needs import Need
+from foldergate.workspace.search.source import NO_STAMP, Task
+from foldergate.workspace.search.turns import Pace
+from foldergate.workspace.search.walk import Kind, Trail, Walker, is_within, order
+from foldergate.workspace.view import View
+
+if TYPE_CHECKING:
+    from foldergate.workspace.search.narrowing import Narrowing
+
+
+class Selection:
+    def __init__(self, view: View, trail: Trail, top: str, glob: Glob | None, include_ignored: bool) -> None:
+        self._view, self._top, self._glob = view, top, glob
+        self.pace = Pace(view)
+        self._trail, self._include_ignored = trail, include_ignored
+        self._counts: Counter[int] = Counter()
+        self._narrowing: Narrowing | None = None
+        self._to_walk = [top]
+        self._table, changed = view.workspace.searcher.index.current()
+        if self._table is None or any(is_within(top, path) for path in changed):
+            return
+        span = self._table.span(top)
+        if span.start == span.stop or self._table.paths[span.start] == top:
+            return  # a single file, or a place that the index leaves out because it is ignored
+        from foldergate.workspace.search import narrowing  # numpy is slow to load, and a small tree never needs it
+
+        if include_ignored:
+            changed = changed + self._table.ignored(span)
+        self._to_walk = _outermost([path for path in changed if is_within(path, top) and self._may_enter(path)])
+        self._narrowing = narrowing.Narrowing(view.access, self.pace, trail, self._table, glob)
+        self._narrowing.cover(span, but=self._to_walk)
+
+    def files(self, need: Need | None) -> Iterator[Task]:
+        """At least the files that meet `need`; with None, every file, link and special file."""
+        walked = self._walked(need is not None)
+        if self._narrowing is None:
+            return walked
+        indexed = self._narrowing.files(need)
+        return heapq.merge(indexed, walked, key=lambda task: order(task[0])) if self._to_walk else indexed
+
+    def others(self) -> Counter[int]:
+        """Once all `files` have been drawn: how many of each kind were left out. TEXT is known to hold no match."""
+        return self._counts + self._narrowing.others() if self._narrowing else self._counts
+
+    def _walked(self, for_reading: bool) -> Iterator[Task]:
+        view, glob = self._view, self._glob
+        learned = view.workspace.searcher.learned
+        from_table = self._table.finder() if self._table and for_reading else None
+        walker = Walker(self._trail, self._may_enter, include_ignored=self._include_ignored)
+        for top in self._to_walk:
+            for path, kind in walker.walk(top, even_if_ignored=top == self._top):
+                self.pace.keep()
+                if glob and kind < Kind.IGNORED and not glob.matches(path):
+                    continue
+                # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
+                if not view.access.can_read(path) and not (kind is Kind.UNREADABLE and path in view.tree.roots):
+                    continue
+                if kind >= Kind.IGNORED or (for_reading and kind is not Kind.FILE):
+                    self._counts[kind] += 1
+                    continue
+                task = from_table(path) if from_table else None
+                yield learned.get(path) or task or (path, NO_STAMP, None)
+
+    def _may_enter(self, folder: str) -> bool:
+        self.pace.keep()
+        return not folder or self._view.access.can_enter(folder)
+
+
+def _outermost(paths: list[str]) -> list[str]:
+    kept: list[str] = []
+    for path in sorted(paths, key=order):
+        if not kept or not is_within(path, kept[-1]):
+            kept.append(path)
+    return kept

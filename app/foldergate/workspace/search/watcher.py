@@ -1,0 +1,177 @@
+"""Knows which paths may have changed since a walk saw them.
+
+inotify queues an event before the writer's call returns. So once the queue has been drained, every change that had
+finished by then is known. Every search walks the folders that cannot be watched, and checks the stamps of such files.
+"""
+
+import errno
+import os
+import select
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+import structlog
+from inotify_simple import INotify, flags
+
+from foldergate.workspace.paths import join
+from foldergate.workspace.tree import Tree
+
+log = structlog.get_logger()
+
+_WRITES = flags.ATTRIB | flags.MODIFY | flags.CLOSE_WRITE
+_FOLDER_EVENTS = _WRITES | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
+# A new hard link, and a write through it, are reported only to a watch on the file itself. One event is enough: the
+# file then counts as changed until a walk watches it anew, and a busy writer's events can merge.
+_FILE_EVENTS = _WRITES | flags.ONESHOT | flags.DONT_FOLLOW | flags.MASK_ADD
+_MOST_CHANGES = 20_000
+TOO_FEW_WATCHES = "fs.inotify.max_user_watches is too low"
+
+
+@dataclass
+class Changes:
+    """What has happened since one walk began. A path stands for all that lies under it too."""
+
+    paths: set[str] = field(default_factory=set)
+    has_folders: bool = False
+    folders: dict[int, list[str]] = field(default_factory=dict)  # by watch
+    files: dict[int, list[str]] = field(default_factory=dict)
+    out_of_watches: bool = False
+
+    def add(self, path: str, is_folder: bool) -> None:
+        if "" in self.paths:
+            return
+        folder, _, name = path.rpartition("/")
+        changes_rules = name in (".gitignore", ".git")
+        self.paths.add(folder if changes_rules else path)
+        self.has_folders |= is_folder or changes_rules
+        if len(self.paths) > _MOST_CHANGES:
+            self.paths = {""}
+
+
+class Watcher:
+    """One thread drains and reads `current`; another walks, between `begin` and `commit`."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.inotify = INotify()
+        self.lock = threading.RLock()
+        self.current = Changes({""})
+        self.last_event = 0.0
+        self._next = Changes()
+        self._tree = tree
+        # The rest is left to the user's other programs.
+        self._most_files = _watch_limit() * 3 // 4
+        self._mount_table = open("/proc/self/mounts")  # noqa: SIM115 (open for the life of the process)
+        self._mount_poll = select.poll()
+        self._mount_poll.register(self._mount_table, select.POLLPRI)
+        self._mounts = self._mounts_in_roots()
+        self._roots = self._root_identities()
+
+    def is_on_same_mounts(self) -> bool:
+        """inotify says nothing when something is mounted over a folder."""
+        return not self._mount_poll.poll(0) or self._mounts_in_roots() == self._mounts
+
+    def drain(self) -> None:
+        with self.lock:
+            if (roots := self._root_identities()) != self._roots:
+                self._roots = roots
+                self._lose_track("a served folder was replaced")
+            for watch, mask, _, name in self.inotify.read(timeout=0):
+                self.last_event = time.monotonic()
+                if mask & flags.Q_OVERFLOW:
+                    self._lose_track("changes came faster than they could be read")
+                for changes in (self.current, self._next):
+                    for folder in changes.folders.get(watch, ()):
+                        changes.add(join(folder, name) if name else folder, not name or bool(mask & flags.ISDIR))
+                    for path in changes.files.get(watch, ()):
+                        changes.add(path, False)
+
+    def begin(self) -> set[str]:
+        """Call it before a walk. Gives the paths that have changed since the last one."""
+        with self.lock:
+            self.drain()
+            self._next = Changes()
+            return set(self.current.paths)
+
+    def watch_folder(self, folder: str, handle: int) -> bool:
+        """Call it before the folder is listed. False if the folder cannot be watched."""
+        with self.lock:
+            try:
+                watch = self.inotify.add_watch(f"/proc/self/fd/{handle}", _FOLDER_EVENTS)
+            except OSError as error:
+                if error.errno == errno.ENOSPC and self._most_files:
+                    self._stop_watching_files()
+                    return self.watch_folder(folder, handle)
+                self._next.out_of_watches |= error.errno == errno.ENOSPC
+                return False
+            self._next.folders.setdefault(watch, []).append(folder)
+            return True
+
+    def watch_file(self, path: str, handle: int, name: str) -> None:
+        with self.lock, suppress(OSError):
+            if len(self._next.files) + len(self._next.folders) < self._most_files:
+                watch = self.inotify.add_watch(f"/proc/self/fd/{handle}/{name}", _FILE_EVENTS)
+                self._next.files.setdefault(watch, []).append(path)
+
+    def watched_files(self) -> set[str]:
+        """Call it after the walk, which may have given up some files' watches for the sake of folders."""
+        with self.lock:
+            return {path for paths in self._next.files.values() for path in paths}
+
+    def commit(self) -> None:
+        """From now on `current` holds what has changed since the last `begin`."""
+        with self.lock:
+            old, new = self.current, self._next
+            self.current = new
+            self._unwatch((old.folders.keys() | old.files.keys()) - new.folders.keys() - new.files.keys())
+        if new.out_of_watches and not old.out_of_watches:
+            log.warning("search walks some folders each time", reason=TOO_FEW_WATCHES)
+
+    def _stop_watching_files(self) -> None:
+        self._most_files = 0
+        if self.current.files:
+            self.current.add("", True)  # the table in use relies on them
+        for changes in (self.current, self._next):
+            files, changes.files = changes.files, {}
+            self._unwatch(set(files))
+
+    def _unwatch(self, watches: set[int]) -> None:
+        for count, watch in enumerate(watches):
+            with suppress(OSError):  # it went with its file
+                self.inotify.rm_watch(watch)
+            if count % 1000 == 999:  # each removal queues an event
+                self.drain()
+
+    def _lose_track(self, reason: str) -> None:
+        log.warning("searches scan until the index has caught up", reason=reason)
+        for changes in (self.current, self._next):
+            changes.add("", True)
+
+    def _root_identities(self) -> list[tuple[int, int] | None]:
+        identities: list[tuple[int, int] | None] = []
+        for root in self._tree.roots.values():
+            try:
+                status = os.stat(root.path, follow_symlinks=False) if root.is_local else None
+            except OSError:
+                status = None
+            identities.append(status and (status.st_dev, status.st_ino))
+        return identities
+
+    def _mounts_in_roots(self) -> list[tuple[str, ...]]:
+        roots = [root.path for root in self._tree.roots.values()]
+        return [
+            (mount.device, mount.mountpoint, mount.fstype)
+            for mount in psutil.disk_partitions(all=True)
+            if any(
+                Path(mount.mountpoint).is_relative_to(root) or root.is_relative_to(mount.mountpoint) for root in roots
+            )
+        ]
+
+
+def _watch_limit() -> int:
+    """A container can have a lower limit than its host."""
+    limits = Path("/proc/sys/fs/inotify/max_user_watches"), Path("/proc/sys/user/max_inotify_watches")
+    return min(int(limit.read_text()) for limit in limits if limit.exists())

@@ -1,0 +1,28 @@
+"""What all callers' views share in one process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from foldergate.config.settings import Settings
+from foldergate.formats.encodings import detect
+from foldergate.store.database import Store
+from foldergate.workspace.documents import Documents
+from foldergate.workspace.search.searcher import Searcher
+from foldergate.workspace.tree import Tree
+
+
+class Workspace:
+    def __init__(self, settings: Settings, store: Store, *, takes_host_paths: bool = False) -> None:
+        self.settings = settings
+        self.store = store
+        self.tree = Tree(settings.roots)
+        self.takes_host_paths = takes_host_paths
+        self.documents = Documents(settings.state_path / "cache" / "documents")
+        self.searcher = Searcher(settings)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Keep the helper processes going; only a server needs them."""
+        detect("é".encode("cp1252"))  # loads its models, which the first read would do while all other calls waited
+        with self.searcher.running():
+            yield
