@@ -8,6 +8,7 @@ from pathlib import Path
 from wcmatch import fnmatch
 
 from foldergate.access.patterns import name_regex, plain, segments
+from foldergate.access.people import names_in
 from foldergate.config.settings import Settings
 
 
@@ -37,7 +38,7 @@ def check_names(settings: Settings) -> None:
 def _check_kept_out(key: str, entry: str, settings: Settings) -> None:
     if entry in settings.groups:
         raise ValueError(f'{key}: {entry!r} is a group\'s name; write "group:{entry}"')
-    for name in settings.names_in(entry):
+    for name in names_in([entry], settings.groups):
         prefix, colon, _ = name.partition(":")
         if colon and prefix not in ("client", *settings.auth.providers):
             raise ValueError(

@@ -1,24 +1,28 @@
 """The rules, and what they come to for one caller."""
 
 import functools
-import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from wcmatch import glob
 
 from foldergate.access.caller import READ_SCOPE, WRITE_SCOPE, Caller
+from foldergate.access.following import Move, NamedFolders, followed
 from foldergate.access.mistakes import check_names
-from foldergate.access.patterns import LONGEST_REMEMBERED, PathPatterns, folded, name_regex, plain, segments
-from foldergate.config.policy import Action, Limits
-from foldergate.config.settings import Settings, default_state_home
+from foldergate.access.patterns import LONGEST_REMEMBERED, PathPatterns, folded, plain
+from foldergate.access.people import People, denied_to, for_anybody, granted_to
+from foldergate.access.readers import Readers, ReadRules
+from foldergate.access.secrets import Secrets
+from foldergate.config.policy import KEY_FILES, Action, Limits, Rule
+from foldergate.config.settings import Settings
 from foldergate.errors import as_setup_error
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
 
 # A file that is being written has this prefix until it is whole. No caller ever sees one.
 UNFINISHED_PREFIX = ".foldergate-tmp-"
+# This denial is given only where there is no other, so the View can lift it for a Keynote deck.
+MAY_BE_KEY = f"denied by the secrets setting ({KEY_FILES})"
 
 
 class Policy:
@@ -26,44 +30,57 @@ class Policy:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.rules = dict(enumerate(settings.rules, 1))
         with as_setup_error(settings.config_file):
             check_names(settings)
-            self.secrets = _secrets(settings)
-            self.own_files = [
-                *((pattern, "the protection of Foldergate's own files") for pattern in _own_files(settings)),
-                (f"**/{UNFINISHED_PREFIX}*", "the protection of unfinished writes"),
-            ]
+            self.secrets = Secrets(settings)
+        self.own_files = [
+            (glob.escape(f"{name}/{inside}"), "the protection of Foldergate's own files")
+            for name, root in settings.roots.items()
+            for inside in root.folder.own_files
+        ]
+        self.own_files.append((f"**/{UNFINISHED_PREFIX}*", "the protection of unfinished writes"))
+        self._denies = {number: for_anybody(rule.paths) for number, rule in self.rules.items() if rule.deny}
+        self.named_folders = NamedFolders(pattern for patterns in self._denies.values() for pattern in patterns)
         self.access = functools.lru_cache(maxsize=256)(functools.partial(Access, self))
+        self.denies_following = functools.lru_cache(maxsize=4096)(self._denies_following)
+        self.read_rules = functools.lru_cache(maxsize=16)(functools.partial(ReadRules, settings))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Policy, (self.settings,)
+
+    def _denies_following(self, move: Move) -> list[int]:
+        """The numbers of the rules whose own paths no longer cover a folder after its move."""
+        if move.origin not in self.named_folders:
+            return []
+        return [number for number, patterns in self._denies.items() if followed(patterns, move)]
 
 
 class Access:
     """The policy compiled for one caller. Paths are from the top of the tree, with no leading slash."""
 
-    def __init__(self, policy: Policy, caller: Caller) -> None:
-        self.policy = policy
-        self.caller = caller
+    def __init__(self, policy: Policy, caller: Caller, moves: frozenset[Move] = frozenset()) -> None:
+        """`moves` are those of denied folders, as far as a call has met them."""
+        self.policy, self.caller, self.moves = policy, caller, moves
         settings = policy.settings
-        numbered = [(f"rule {number}", rule) for number, rule in enumerate(settings.rules, 1)]
-        granting = [
-            (label, rule) for label, rule in numbered if self._surely(rule.who) and not self._maybe(rule.unless)
-        ]
-        denying = [(label, rule) for label, rule in numbered if self._maybe(rule.who) and not self._surely(rule.unless)]
-        self._allowed: dict[Action, PathPatterns] = {}
-        self._denied: dict[Action, PathPatterns] = {}
-        for action in ACTIONS:
-            allows = [(p, f"{label} ({p})") for label, rule in granting if action in rule.allow for p in rule.paths]
-            denies = [(p, f"{label} ({p})") for label, rule in denying if action in rule.deny for p in rule.paths]
-            self._allowed[action] = PathPatterns(allows, plain)
-            self._denied[action] = PathPatterns(policy.own_files + denies, folded)
-            if action == "read":
-                self._unreadable_by_rules = PathPatterns(denies, folded)
-        self.denied_tools = {name: label for label, rule in denying for name in rule.deny_tools}
+        allows: dict[Action, list[tuple[str, str]]] = {action: [] for action in ACTIONS}
+        denies: dict[Action, list[tuple[str, str]]] = {action: [] for action in ACTIONS}
+        self.denied_tools: dict[str, str] = {}
+        for number, rule in policy.rules.items():
+            people = People(rule.who, rule.unless)
+            if rule.allow and people.surely_include(caller, settings.groups):
+                for action in rule.allow:
+                    allows[action] += [(p, f"rule {number} ({p})") for p in granted_to(caller.user, rule.paths)]
+            if (rule.deny or rule.deny_tools) and people.may_include(caller, settings.groups):
+                self.denied_tools |= dict.fromkeys(rule.deny_tools, f"rule {number}")
+                for action in rule.deny:
+                    denies[action] += self._deny_patterns(number, rule)
+        self._allowed = {action: PathPatterns(allows[action], plain) for action in ACTIONS}
+        self._denied = {action: PathPatterns(policy.own_files + denies[action], folded) for action in ACTIONS}
+        self._unreadable_by_rules = PathPatterns(denies["read"], folded)
         self.limits: Limits = self._limits()
         # A call asks about its path several times, and agents come back to the same files.
-        self._known_read_denial = functools.lru_cache(maxsize=4096)(functools.partial(self._rule_denial, "read"))
+        self._known_read_denial = functools.lru_cache(maxsize=4096)(functools.partial(self._denial, "read"))
         self._may_read = READ_SCOPE in caller.scopes
         writable = [name for name, root in settings.roots.items() if root.writable]
         # What the rules and roots permit somewhere, whatever the token's scopes.
@@ -74,17 +91,18 @@ class Access:
             if self._allowed[action].may_cover_below(root) and not self._denied[action].covering(root)
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Access, (self.policy, self.caller)
+    def after(self, moves: Iterable[Move]) -> "Access":
+        return self.policy.access(self.caller, self.moves.union(moves))
 
     def can_read(self, path: str) -> bool:
-        return self._read_denial(path) is None
+        return self.denial("read", path) is None
 
     def can_enter(self, folder: str) -> bool:
         """Whether anything at or under `folder` could be readable."""
-        if self._read_denial(folder) is None:
+        if self.can_read(folder):
             return True
-        return self._may_read and self._allowed["read"].may_cover_below(folder) and not self._deny("read", folder)
+        is_denied = self._deny("read", folder) or self.policy.secrets.may_be_key(folder)
+        return self._may_read and self._allowed["read"].may_cover_below(folder) and not is_denied
 
     def reads_all_under(self, folder: str) -> bool:
         """Whether the rules let the caller read all under `folder`. Secrets and our own files are still denied."""
@@ -93,16 +111,36 @@ class Access:
 
     def denial(self, action: Action, path: str) -> str | None:
         """Why `action` on `path` is denied; None if it is allowed."""
-        if action == "read":
-            return self._read_denial(path)
-        return self._change_denial(path) or self._rule_denial(action, path)
+        if action == "read" and len(path) <= LONGEST_REMEMBERED:
+            return self._known_read_denial(path)
+        return self._denial(action, path)
 
     def grant(self, action: Action, path: str) -> str | None:
         """The rule that allows `action` on `path`, unless something denies it."""
         return self._allowed[action].covering(path)
 
-    def _read_denial(self, path: str) -> str | None:
-        return self._known_read_denial(path) if len(path) <= LONGEST_REMEMBERED else self._rule_denial("read", path)
+    def readers(self, path: str) -> str:
+        """Who the rules let read `path` now, as text that `is_among` can judge under any later policy."""
+        return self.policy.read_rules(self.moves).readers(path).to_json()
+
+    def is_among(self, readers: str) -> bool:
+        return Readers.from_json(readers).include(self.caller)
+
+    def _deny_patterns(self, number: int, rule: Rule) -> list[tuple[str, str]]:
+        patterns = denied_to(self.caller.user, rule.paths)
+        labelled = [(pattern, f"rule {number} ({pattern})") for pattern in patterns]
+        for move in sorted(self.moves):
+            fate = "has vanished" if move.is_lost else f"is now {move.path}"
+            labelled += [(p, f"rule {number} ({move.origin}, which {fate})") for p in followed(patterns, move)]
+        return labelled
+
+    def _denial(self, action: Action, path: str) -> str | None:
+        reason = self._rule_denial("read", path)
+        if action != "read":
+            if reason and reason.startswith("no rule"):
+                return f"a change needs read, and {reason}"
+            reason = reason or self._change_denial(path) or self._rule_denial(action, path)
+        return reason or (MAY_BE_KEY if self.policy.secrets.may_be_key(path) else None)
 
     def _rule_denial(self, action: Action, path: str) -> str | None:
         if not self._may_read:
@@ -117,66 +155,16 @@ class Access:
         return self._denied[action].covering(path) or self.policy.secrets.covering(path)
 
     def _change_denial(self, path: str) -> str | None:
-        if reason := self.denial("read", path):
-            return f"a change needs read, and {reason}" if reason.startswith("no rule") else reason
         if WRITE_SCOPE not in self.caller.scopes:
             return f"the token lacks the scope {WRITE_SCOPE}"
         roots = self.policy.settings.roots
         root = roots.get("") or roots.get(path.partition("/")[0])
         return None if root and root.writable else "the root is not writable"
 
-    def _surely(self, subjects: Iterable[str]) -> bool:
-        """Whether the caller is proved to be one of `subjects`. Only that may widen their access."""
-        caller, groups = self.caller, self.policy.settings.groups
-        for subject in subjects:
-            if subject.startswith("group:"):
-                if caller.user in groups[subject[6:]] or subject[6:] in (caller.groups or ()):
-                    return True
-            elif subject == caller.user or (subject == "*" and not caller.is_service):
-                return True
-        return False
-
-    def _maybe(self, subjects: tuple[str, ...]) -> bool:
-        """Whether the caller may be one of `subjects`. That is enough to narrow their access."""
-        names = [name for subject in subjects for name in self.policy.settings.names_in(subject)]
-        return (
-            self._surely(subjects)
-            or folded(self.caller.user) in map(folded, names)
-            or f"client:{self.caller.client}" in subjects
-            or (self.caller.groups is None and any(subject.startswith("group:") for subject in subjects))
-        )
-
     def _limits(self) -> Limits:
-        defaults = self.policy.settings.limits
-        for override in defaults.overrides:
-            if self._surely(override.who):
-                return defaults.model_copy(
-                    update={k: getattr(override, k) for k in override.model_fields_set - {"who"}}
-                )
-        return defaults
-
-
-def _secrets(settings: Settings) -> PathPatterns:
-    named = [pattern for pattern in settings.secrets if not pattern.startswith("!")]
-    labelled = [(p if p.startswith("/") else f"**/{p}", f"the secrets setting ({p})") for p in named]
-    # A pattern may begin with a root's own folder, as ".config/gh" does when ~/.config is served.
-    for pattern in named:
-        for names in segments(folded(pattern)):
-            for name, root in settings.roots.items():
-                if names and pattern[0] not in "/*" and name_regex(names[0]).fullmatch(folded(root.path.name)):
-                    if len(names) == 1:
-                        raise ValueError(f"secrets: {pattern} denies all of {root.path}; serve another folder")
-                    labelled.append(("/".join([glob.escape(name), *names[1:]]), f"the secrets setting ({pattern})"))
-    return PathPatterns(labelled, folded, exempt=[p[1:] for p in settings.secrets if p.startswith("!")])
-
-
-def _own_files(settings: Settings) -> Iterator[str]:
-    """Patterns for the state, the key and the configuration, where they lie inside a root."""
-    # The default home holds other servers' state too.
-    own = [settings.state_path, settings.key_path, default_state_home(), *filter(None, [settings.config_file])]
-    for path in {spelling for given in own for spelling in (given.resolve(), given.parent.resolve() / given.name)}:
-        for name, root in settings.roots.items():
-            if root.path.is_relative_to(path):
-                raise ValueError(f"state_dir: {path} holds the served folder {root.path}; keep the two apart")
-            if path.is_relative_to(root.path):
-                yield glob.escape(os.fspath(Path(name) / path.relative_to(root.path)))
+        settings = self.policy.settings
+        for override in settings.limits.overrides:
+            if People(override.who).surely_include(self.caller, settings.groups):
+                changed = {key: getattr(override, key) for key in override.model_fields_set - {"who"}}
+                return settings.limits.model_copy(update=changed)
+        return settings.limits

@@ -8,6 +8,10 @@ from foldergate.config.values import KIB, MIB, Section, Size
 
 Action = Literal["read", "write", "delete"]
 
+# In a rule's path, this stands for the caller's own name.
+USER = "{user}"
+# Keynote gives its decks this ending too, and they are served.
+KEY_FILES = "*.key"
 # A pattern without a slash names a file or folder at any depth. A leading "!" exempts a name.
 DEFAULT_SECRETS = (
     ".env{,~,.*,rc}",
@@ -17,7 +21,8 @@ DEFAULT_SECRETS = (
     "id_{rsa,dsa,ecdsa,ed25519}*",
     "!id_*.pub",
     "ssh_host_*_key",
-    "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx}",
+    "*.{pem,p8,p12,pfx,ppk,jks,keystore,kdbx}",
+    KEY_FILES,
     "*.{pem,key}{~,.bak,.old,.orig}",
     "*.tfstate{,.backup}",
     ".{ssh,aws,azure,gnupg,kube}",

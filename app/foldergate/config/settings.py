@@ -14,8 +14,9 @@ from pydantic import AfterValidator, Field, IPvAnyNetwork, PositiveFloat, Positi
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from foldergate.config.auth import AuthSettings
+from foldergate.config.folder import HostFolder
 from foldergate.config.history import HistorySettings
-from foldergate.config.policy import DEFAULT_SECRETS, LimitSettings, Rule, Secrets
+from foldergate.config.policy import LimitSettings, Rule, Secrets
 from foldergate.config.values import HostPath, Section, is_loopback
 
 OWNER = "owner"
@@ -57,8 +58,20 @@ Origin = Annotated[str, AfterValidator(_origin)]
 
 
 class RootSettings(Section):
-    path: Annotated[HostPath, AfterValidator(_real)]
+    given_path: HostPath = Field(alias="path")
     writable: bool = False
+    _folder: HostFolder
+
+    def model_post_init(self, _: object) -> None:
+        self._folder = HostFolder(self.given_path)
+
+    @property
+    def folder(self) -> HostFolder:
+        return self._folder
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
 
 
 class Settings(BaseSettings):
@@ -85,7 +98,7 @@ class Settings(BaseSettings):
     roots: dict[str, RootSettings] = Field(default_factory=dict)
     groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
-    secrets: Secrets = DEFAULT_SECRETS
+    secrets: Secrets = ()  # beside the defaults
     limits: LimitSettings = LimitSettings()
     admins: tuple[str, ...] = ()
 
@@ -119,11 +132,12 @@ class Settings(BaseSettings):
         for (name, root), (other_name, other) in itertools.permutations(self.roots.items(), 2):
             if root.path.is_relative_to(other.path):
                 raise ValueError(f"roots.{name}: overlaps roots.{other_name}; serve only the outer folder")
+        # The default home holds other servers' state too.
+        own = [self.state_path, self.key_path, default_state_home(), *filter(None, [self.config_file])]
+        for root in self.roots.values():
+            # A link that was turned towards another root would serve that one's files past its rules.
+            root.folder.protect([*own, *(other.given_path for other in self.roots.values() if other is not root)])
         return self
-
-    def names_in(self, subject: str) -> tuple[str, ...]:
-        """The members of a "group:NAME" as this file lists them; any other entry of `who` stands for itself."""
-        return self.groups[subject[6:]] if subject.startswith("group:") else (subject,)
 
     def require_folders(self) -> None:
         """Only a start needs them. Tokens can be revoked and rules reloaded while a disk is away."""
@@ -154,7 +168,8 @@ class Settings(BaseSettings):
         if self.state_dir:
             return self.state_dir
         file = self.config_file
-        identity = [_real(file.parent) / file.name] if file else sorted(root.path for root in self.roots.values())
+        folders = sorted(root.folder.first_path for root in self.roots.values())
+        identity = [_real(file.parent) / file.name] if file else folders
         digest = hashlib.sha256(b"\0".join(map(os.fsencode, identity))).hexdigest()
         return default_state_home() / digest[:16]
 

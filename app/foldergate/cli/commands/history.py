@@ -78,7 +78,7 @@ def _unrestricted(settings: Settings) -> Settings:
     return settings.model_copy(
         update={
             "rules": (Rule(who=("*",), allow=ACTIONS, paths=("**",)),),
-            "secrets": (),
+            "secrets": ("!*",),
             "roots": {name: root.model_copy(update={"writable": True}) for name, root in settings.roots.items()},
             "history": settings.history.model_copy(
                 update={"max_bytes": sys.maxsize, "max_bytes_per_user": sys.maxsize}

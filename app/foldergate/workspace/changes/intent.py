@@ -14,7 +14,14 @@ from foldergate.workspace.view import View
 
 
 @contextmanager
-def recorded(view: View, location: Location, *, destroys: Snapshot | None = None, makes: str = "") -> Iterator[None]:
+def recorded(
+    view: View,
+    location: Location,
+    *,
+    destroys: Snapshot | None = None,
+    makes: str = "",
+    moves_to: Location | None = None,
+) -> Iterator[None]:
     """Durably keep `destroys` and record the intent to make the version `makes`; the block then changes the disk.
 
     This is the last point at which the deadline can stop the call. The outcome is recorded as that of any call is.

@@ -30,7 +30,7 @@ def move(view: View, source_path: str, destination_path: str) -> str:
         if source.is_folder:
             _check_contents(view, source, destination)
         version = view.record.version_before = _version(view, source)
-        with recorded(view, source, makes=version):
+        with recorded(view, source, makes=version, moves_to=destination):
             if is_respelling:
                 os.rename(source.names[0], destination.names[0], src_dir_fd=source.folder, dst_dir_fd=source.folder)
                 disk.sync(source.folder)

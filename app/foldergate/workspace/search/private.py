@@ -13,7 +13,7 @@ class PrivatePaths:
         self.digest = private_digest(policy)
 
     def __contains__(self, path: str) -> bool:
-        return bool(self._secrets.covering(path) or self._own_files.covering(path))
+        return bool(self._secrets.covering(path) or self._secrets.may_be_key(path) or self._own_files.covering(path))
 
 
 def private_digest(policy: Policy) -> str:
