@@ -33,6 +33,7 @@ class PolicySource:
         self._content = self._seen = launch.read()
         self._problem = ""
         self._seen_at = 0.0
+        self.listeners: list[Callable[[Policy], None]] = []
         self.settings = launch.settings(self._content)
         self.current, self.warnings = self._checked(self.settings, starting=True)
 
@@ -81,7 +82,7 @@ class PolicySource:
     def _load(self, content: bytes) -> bool:
         try:
             edited = self._launch.settings(content)
-            if edited.roots != self.settings.roots:
+            if _as_written(edited) != _as_written(self.settings):
                 # Rules written for other folders could open up these ones.
                 raise SetupError(f"{self._launch.config}: roots: a change of roots needs a restart")
             merged = self.settings.model_copy(update={key: getattr(edited, key) for key in RELOADED})
@@ -92,6 +93,8 @@ class PolicySource:
             self._problem = str(error)
             return False
         self._content = content
+        for listener in self.listeners:
+            listener(self.current)
         waiting = [key for key, value in edited if key not in RELOADED and value != getattr(self.settings, key)]
         if edited.limits.body_timeout_seconds != self.settings.limits.body_timeout_seconds:
             waiting.append("limits.body_timeout_seconds")
@@ -102,3 +105,8 @@ class PolicySource:
     def log_warnings(self) -> None:
         for warning in self.warnings:
             log.warning("a deny may be mistyped", problem=warning)
+
+
+def _as_written(settings: Settings) -> dict[str, object]:
+    """The roots, whichever folder a link among them leads to just now."""
+    return {name: (root.given_path, root.writable) for name, root in settings.roots.items()}
