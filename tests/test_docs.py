@@ -46,13 +46,14 @@ def test_the_readmes_curl_lines_work(site):
 
 def test_the_readmes_policy_does_what_it_says(site):
     with_folders(site, blocks("README.md", "toml")[0])
-    assert site.cli("explain", "alice", "read", "docs/hr/pay.xlsx").startswith("denied by rule 2")
-    assert site.cli("explain", "carol", "read", "docs/hr/pay.xlsx").startswith("allowed by rule 1")
+    assert site.cli("explain", "alice", "read", "docs/hr/pay.xlsx").startswith("denied: no rule")
+    assert site.cli("explain", "carol", "read", "docs/hr/pay.xlsx").startswith("allowed by rule 2")
+    assert site.cli("explain", "alice", "read", "docs/home/alice/notes.md").startswith("allowed by rule 1")
 
 
 def test_the_policy_page_shows_real_answers_and_the_real_secrets(site):
     policy, secrets = blocks("docs/policy.md", "toml")
-    assert tuple(tomllib.loads(secrets)["secrets"]) == DEFAULT_SECRETS
+    assert tuple(tomllib.loads(secrets)["defaults"]) == DEFAULT_SECRETS
     with_folders(site, policy)
     examples = re.findall(r"\$ foldergate (.*) --config .*\n(.*\n)", blocks("docs/policy.md", "console")[0])
     assert len(examples) == 3

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 
 from foldergate.access.gatekeeper import HOUR, Call, Gatekeeper
 from foldergate.access.reload import PolicySource
+from foldergate.access.unknown_users import log_unknown_users
 from foldergate.auth.cleanup import forget_expired
 from foldergate.auth.verifier import Verifier
 from foldergate.catalog.server import Context, build_server
@@ -44,6 +45,7 @@ def create_app(policies: PolicySource) -> ASGIApp:
     gatekeeper.ledger.metrics = worker_metrics(settings)
     gatekeeper.every(HOUR, lambda: forget_expired(store))
     gatekeeper.every(HOUR, lambda: history.prune(store, settings))
+    policies.listeners.append(lambda policy: log_unknown_users(policy.settings, store))
     workspace = Workspace(settings, store)
 
     # Host, Origin and body size are checked further out, for every route and for each caller.
@@ -59,7 +61,7 @@ def create_app(policies: PolicySource) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        with closing(store), workspace.running():
+        with closing(store), workspace.running(policies):
             async with gatekeeper.running(), transport.run():
                 _collect_garbage_less_often()
                 log.info("worker ready", pid=os.getpid(), port=settings.port)

@@ -1,10 +1,12 @@
 """Who is calling, however they proved it."""
 
+import re
 from typing import NamedTuple
 
 READ_SCOPE = "files:read"
 WRITE_SCOPE = "files:write"
 SCOPES = (READ_SCOPE, WRITE_SCOPE)
+LOCAL_NAME = re.compile(r"\w[\w.@+-]{0,99}")
 
 
 class Caller(NamedTuple):

@@ -1,18 +1,15 @@
 """The people that the store knows."""
 
-import re
 import time
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from foldergate.access.caller import Caller
+from foldergate.access.caller import LOCAL_NAME, Caller
 from foldergate.config.auth import AuthSettings
 from foldergate.errors import SetupError
 from foldergate.store.database import Store
 from foldergate.store.tables.identity import users
-
-_LOCAL_NAME = re.compile(r"\w[\w.@+-]{0,99}")
 
 # The columns that `lapse` and `groups_of` read.
 STANDING = tuple(users.c["name", "disabled", "groups", "identity", "signed_in_at", "email_domain"])
@@ -26,7 +23,7 @@ def find_user(store: Store, name: str) -> Row[Any] | None:
 def ensure_user(store: Store, connection: Connection, name: str) -> None:
     """Make the local user `name`, without a password, if there is no such user."""
     if connection.scalar(select(users.c.name).where(users.c.name == name)) is None:
-        if not _LOCAL_NAME.fullmatch(name):
+        if not LOCAL_NAME.fullmatch(name):
             raise SetupError(f"{name!r} cannot be a user's name; use letters, digits and . @ + - _")
         add_user(store, connection, name)
 

@@ -37,7 +37,7 @@ async def serve_stdio(gatekeeper: Gatekeeper, workspace: Workspace, caller: Call
 
     server = build_server(workspace, _call_of)
     server.middleware.append(guard)
-    with workspace.running():
+    with workspace.running(gatekeeper.policies):
         async with gatekeeper.running(), stdio_server() as (incoming, outgoing):
             pipe = _Pipe(incoming, outgoing)
             await server.run(pipe, pipe, server.create_initialization_options())

@@ -60,7 +60,7 @@ def _places(view: View, folder: str = "") -> Iterator[Place]:
     view.check_deadline()
     with suppress(OSError):
         for entry in sorted(view.entries(folder), key=lambda entry: entry.kind != "folder"):
-            if actions := [action for action in ACTIONS if view.access.denial(action, entry.path) is None]:
+            if actions := [action for action in ACTIONS if view.rights.denial(action, entry.path) is None]:
                 yield Place(show(entry.path), entry.kind == "folder", list(actions))
             else:
                 yield from _places(view, entry.path)

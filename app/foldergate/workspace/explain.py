@@ -27,6 +27,6 @@ def explain(view: View, action: Action, text: str) -> Verdict:
     except Denied as denied:
         return Verdict(False, denied.reason)
     for path in paths:
-        if denial := view.access.denial(action, path):
+        if denial := view.rights.denial(action, path):
             return Verdict(False, denial if path == paths[0] else f"leads to {show(path)}: {denial}")
     return Verdict(True, f"allowed by {view.access.grant(action, paths[0])}")

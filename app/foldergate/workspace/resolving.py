@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from foldergate.access.patterns import plain
-from foldergate.access.policy import Access
 from foldergate.workspace.paths import join
+from foldergate.workspace.rights import Rights
 from foldergate.workspace.tree import FOLDER_FLAGS, Root
 
 _MOST_LINKS = 40
@@ -40,7 +40,7 @@ class Location:
         os.close(self.folder)
 
 
-def resolve(root: Root, inside: str, access: Access, *, follow: bool = True, respell: bool = True) -> Location:
+def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, respell: bool = True) -> Location:
     """Find `inside` under `root`, or raise Hidden. The caller is never led through a name that they cannot see.
 
     `follow` says whether a link at the end is followed; `respell`, whether a missing name may stand for its one
@@ -50,8 +50,15 @@ def resolve(root: Root, inside: str, access: Access, *, follow: bool = True, res
     ahead = inside.split("/")[::-1] if inside else []
     trail = [(root.open(), root.name)]
     links = 0
+
+    def meet(path: str, handle: int, name: str = "") -> None:
+        if rights.meet(path, handle, name):
+            _check(rights, asked, asked)
+            _check(rights, path, asked)
+
     try:
-        _check(access, asked, asked)
+        rights.enter(root)
+        _check(rights, asked, asked)
         while ahead:
             name = ahead.pop()
             handle, folder = trail[-1]
@@ -64,15 +71,17 @@ def resolve(root: Root, inside: str, access: Access, *, follow: bool = True, res
                 # The usual step. Whatever else the name is, the open fails and the rest of the loop finds out.
                 try:
                     trail.append((os.open(name, FOLDER_FLAGS, dir_fd=handle), join(folder, name)))
-                    continue
                 except OSError:
                     pass
+                else:
+                    meet(trail[-1][1], trail[-1][0])
+                    continue
             status = _status(handle, name)
-            if status is None and respell and (twin := _look_alike(handle, folder, name, access)):
+            if status is None and respell and (twin := _look_alike(handle, folder, name, rights)):
                 name, status = twin, _status(handle, twin)
             path = join(folder, name)
             if links or (not ahead and path != asked):
-                _check(access, path, asked)
+                _check(rights, path, asked)
             if status is not None and stat.S_ISLNK(status.st_mode) and (ahead or follow):
                 links += 1
                 if links > _MOST_LINKS:
@@ -85,25 +94,28 @@ def resolve(root: Root, inside: str, access: Access, *, follow: bool = True, res
                 ahead += [part for part in reversed(target.split("/")) if part not in ("", ".")]
             elif status is not None and stat.S_ISDIR(status.st_mode) and ahead:
                 trail.append((os.open(name, FOLDER_FLAGS, dir_fd=handle), path))
+                meet(path, trail[-1][0])
             elif ".." in ahead:
                 raise Hidden("a link leads through a missing folder")
             else:
                 names = [name, *reversed(ahead)]
                 if ahead:
                     path, status = join(folder, "/".join(names)), None
-                    _check(access, path, asked)
+                    _check(rights, path, asked)
+                elif status is not None and stat.S_ISDIR(status.st_mode):
+                    meet(path, handle, name)
                 return Location(root, asked, path, trail.pop()[0], names, status)
         handle, folder = trail[-1]
-        _check(access, folder, asked)
+        _check(rights, folder, asked)
         return Location(root, asked, folder, handle, ["."], os.fstat(trail.pop()[0]))
     finally:
         for handle, _ in trail:
             os.close(handle)
 
 
-def _check(access: Access, path: str, asked: str) -> None:
-    if path and not access.can_enter(path):
-        reason = access.denial("read", path)
+def _check(rights: Rights, path: str, asked: str) -> None:
+    if path and not rights.can_enter(path):
+        reason = rights.denial("read", path)
         raise Hidden(reason if path == asked else f"leads to {path}: {reason}")
 
 
@@ -116,11 +128,11 @@ def _status(folder: int, name: str) -> os.stat_result | None:
         raise
 
 
-def _look_alike(handle: int, folder: str, name: str, access: Access) -> str | None:
+def _look_alike(handle: int, folder: str, name: str, rights: Rights) -> str | None:
     if name.isascii() and " " not in name:
         return None
     wanted = plain(name)
-    twins = [other for other in os.listdir(handle) if plain(other) == wanted and access.can_enter(join(folder, other))]
+    twins = [other for other in os.listdir(handle) if plain(other) == wanted and rights.can_enter(join(folder, other))]
     return twins[0] if len(twins) == 1 else None
 
 

@@ -1,7 +1,9 @@
 """The served folders. Nothing here knows of callers or the policy; `View` adds both."""
 
+import errno
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,36 +23,32 @@ _LOCAL = {"apfs", "bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "hfs", "o
 class Root:
     def __init__(self, name: str, settings: "RootSettings") -> None:
         self.name = name  # "" where this folder is itself the top of the tree
-        self.path = settings.path
+        self._folder = settings.folder
         self.is_local = _is_local(self.path)
-        self._host_path = os.fspath(self.path)
         self._identity: tuple[int, int] | None = None
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
 
     def open(self) -> int:
         """A new handle on the folder. Opening it for each call lets a root that was replaced come back by itself."""
         try:
-            handle = os.open(self._host_path, FOLDER_FLAGS)
+            handle = os.open(self._folder.address, FOLDER_FLAGS)
             if _identity(handle) == self._identity:
                 return handle
             os.close(handle)
-            handle = self._open_without_links()
+            path = self.path
+            if path != self._folder.first_path and not self._folder.is_safe_at(path):
+                raise OSError(errno.EPERM, "its link now leads to another root or to Foldergate's own files")
+            handle = _open_without_links(path)
         except OSError as error:
             message = "The served folder is unavailable just now. Try again later, or tell the server's operator."
             raise Refusal(message, f"root unavailable: {error.strerror}") from None
+        if self._identity is not None:
+            self.is_local = _is_local(path)
         self._identity = _identity(handle)
         return handle
-
-    def _open_without_links(self) -> int:
-        # The path held no link at the start, so one that is there now was put in to redirect the root.
-        passing = getattr(os, "O_PATH", 0) | FOLDER_FLAGS
-        handle = os.open("/", passing)
-        try:
-            for name in self.path.parts[1:]:
-                above, handle = handle, os.open(name, passing, dir_fd=handle)
-                os.close(above)
-            return os.open(".", FOLDER_FLAGS, dir_fd=handle)
-        finally:
-            os.close(handle)
 
 
 class Tree:
@@ -65,6 +63,24 @@ class Tree:
         name, _, inside = path.partition("/")
         return self.roots.get(name), inside
 
+    @contextmanager
+    def folder(self, path: str, on_the_way: Callable[[str, int], object] | None = None) -> Iterator[int]:
+        """A handle on a folder, reached through no link. `on_the_way` is given each folder's path and handle."""
+        root, inside = self.split(path)
+        if root is None:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        handle, reached = root.open(), root.name
+        try:
+            for name in filter(None, inside.split("/")):
+                above, handle = handle, os.open(name, FOLDER_FLAGS, dir_fd=handle)
+                os.close(above)
+                reached = f"{reached}/{name}" if reached else name
+                if on_the_way:
+                    on_the_way(reached, handle)
+            yield handle
+        finally:
+            os.close(handle)
+
     def from_host_path(self, text: str) -> str | None:
         """The tree's path for a host path that lies inside a root."""
         path = Path(text).expanduser() if text.startswith("~/") else Path(text)
@@ -78,6 +94,18 @@ class Tree:
                     if real == os.fspath(root.path):
                         return f"{root.name}/{path.relative_to(above)}"
         return None
+
+
+def _open_without_links(path: Path) -> int:
+    passing = getattr(os, "O_PATH", 0) | FOLDER_FLAGS
+    handle = os.open("/", passing)
+    try:
+        for name in path.parts[1:]:
+            above, handle = handle, os.open(name, passing, dir_fd=handle)
+            os.close(above)
+        return os.open(".", FOLDER_FLAGS, dir_fd=handle)
+    finally:
+        os.close(handle)
 
 
 def _identity(handle: int) -> tuple[int, int]:

@@ -18,7 +18,7 @@ from foldergate.errors import Denied, Refusal, TimedOut
 from foldergate.workspace.files import Entry, OpenFile, kind_of, open_regular
 from foldergate.workspace.paths import join, readings, show
 from foldergate.workspace.resolving import Hidden, Location, resolve
-from foldergate.workspace.tree import FOLDER_FLAGS
+from foldergate.workspace.rights import Rights
 
 if TYPE_CHECKING:
     from foldergate.workspace.workspace import Workspace
@@ -36,11 +36,15 @@ class View:
     def __init__(self, workspace: "Workspace", access: Access, record: CallRecord, *, on_loop: bool = False) -> None:
         self.workspace = workspace
         self.tree = workspace.tree
-        self.access = access
+        self.rights = Rights(access, self.tree, workspace.denied_folders, self.expect_slow_work)
         self.record = record
         self.on_loop = on_loop
         self.max_result_bytes = int(access.limits.max_result_bytes)
         self.deadline = time.monotonic() + access.limits.call_timeout_seconds
+
+    @property
+    def access(self) -> Access:
+        return self.rights.access
 
     def expect_slow_work(self) -> None:
         if self.on_loop:
@@ -70,9 +74,9 @@ class View:
 
     def read_denial(self, location: Location) -> str | None:
         """Why the caller may not read what is at `location`: both the name asked for and the file reached count."""
-        denial = self.access.denial("read", location.asked)
+        denial = self.rights.denial("read", location.asked)
         if denial is None and location.path != location.asked:
-            denial = self.access.denial("read", location.path)
+            denial = self.rights.denial("read", location.path)
         return denial
 
     def find(self, text: str, *, follow: bool = True) -> Location:
@@ -85,7 +89,7 @@ class View:
             denial = self.read_denial(location)
             if denial and location.is_folder:
                 # A link that the caller cannot see must not lead them on, even to a folder that they can.
-                is_named = plain(location.asked) == plain(location.path) or self.access.can_read(location.asked)
+                is_named = plain(location.asked) == plain(location.path) or self.rights.can_read(location.asked)
                 if is_named and self._leads_somewhere(location.path):
                     return location
             if denial or location.status is None:
@@ -124,22 +128,17 @@ class View:
     def folder(self, path: str) -> Iterator[int]:
         """A handle on the folder at a path that this view gave out. Raises OSError if that has since changed."""
         self.expect_slow_work()
-        root, inside = self.tree.split(path)
-        if root is None or (path and not self.access.can_enter(path)):
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
-        handle = root.open()
-        try:
-            for name in filter(None, inside.split("/")):
-                above, handle = handle, os.open(name, FOLDER_FLAGS, dir_fd=handle)
-                os.close(above)
+        if root := self.tree.split(path)[0]:
+            self.rights.enter(root)
+        with self.tree.folder(path, self.rights.meet) as handle:
+            if path and not self.rights.can_enter(path):
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
             yield handle
-        finally:
-            os.close(handle)
 
     def entries(self, folder: str) -> list[Entry]:
         """What the caller can see in a folder that this view gave out, by name."""
         return sorted(
-            entry for entry in self._scan(folder) if self.access.can_read(entry.path) or self._is_the_way(entry)
+            entry for entry in self.scan(folder) if self.rights.can_read(entry.path) or self._is_the_way(entry)
         )
 
     def missing(self, text: str, denial: str | None) -> Refusal:
@@ -169,10 +168,10 @@ class View:
             self.expect_slow_work()
         try:
             # On the loop a missing name ends in `missing`, which moves the call to a thread to look again.
-            return resolve(root, inside, self.access, follow=follow, respell=not self.on_loop)
+            return resolve(root, inside, self.rights, follow=follow, respell=not self.on_loop)
         except OSError as error:
             # An error from the disk would show that something is there.
-            raise Hidden(self.access.denial("read", path) or f"unreachable: {error.strerror}") from None
+            raise Hidden(self.rights.denial("read", path) or f"unreachable: {error.strerror}") from None
 
     def _likeliest(self, paths: list[str]) -> str:
         """Of the readings of a path with backslashes: the first that exists, else the one most of which exists."""
@@ -185,28 +184,37 @@ class View:
                 depths[path] = location.path.count("/") + 1 - len(location.names)
         return max(depths, key=depths.__getitem__)
 
-    def _scan(self, folder: str) -> Iterator[Entry]:
+    def scan(self, folder: str) -> Iterator[Entry]:
+        """All in a folder, whether or not the caller may see it."""
         if not folder and self.tree.has_named_roots:
-            yield from (Entry(name, name, "folder") for name in self.tree.roots)
+            for root in self.tree.roots.values():
+                self.rights.enter(root)
+                yield Entry(root.name, root.name, "folder")
             return
         with self.folder(folder) as handle, os.scandir(handle) as found:
             for count, entry in enumerate(found):
                 if count % 1024 == 0:
                     self.check_deadline()
-                yield Entry(entry.name, join(folder, entry.name), kind_of(entry))
+                path, kind = join(folder, entry.name), kind_of(entry)
+                if kind == "folder":
+                    try:
+                        self.rights.meet(path, handle, entry.name)
+                    except FileNotFoundError:
+                        continue
+                yield Entry(entry.name, path, kind)
 
     def _is_the_way(self, entry: Entry) -> bool:
-        return entry.kind == "folder" and self.access.can_enter(entry.path) and self._leads_somewhere(entry.path)
+        return entry.kind == "folder" and self.rights.can_enter(entry.path) and self._leads_somewhere(entry.path)
 
     def _leads_somewhere(self, top: str) -> bool:
         """Whether something readable lies under a folder. A rule such as `*/public` must not show every folder."""
         folders = [top]
         while top and folders:
             with suppress(OSError):
-                for entry in self._scan(folders.pop()):
-                    if self.access.can_read(entry.path):
+                for entry in self.scan(folders.pop()):
+                    if self.rights.can_read(entry.path):
                         return True
-                    if entry.kind == "folder" and self.access.can_enter(entry.path):
+                    if entry.kind == "folder" and self.rights.can_enter(entry.path):
                         folders.append(entry.path)
         return not top
 

@@ -72,17 +72,18 @@ def search_files(view: View, arguments: SearchFiles) -> str:
 
 
 def _notes(arguments: SearchFiles, outcome: Outcome, shown: int) -> list[str]:
+    gone = Counter({Kind.GONE.value: outcome.counts[Kind.GONE]})
     if shown < len(outcome.hits):
         # Only up to the last hit shown, because how far the search has looked past it varies.
         last = order(outcome.hits[shown - 1].path)
         passed = [path for path in outcome.unreadable if (order(path) < last) != arguments.from_end]
         more = f"more {'earlier ' * arguments.from_end}matches"
-        return [f"{more}: {same_call('search_files', offset=arguments.offset + shown)}", *skipped(Counter(), passed)]
+        return [f"{more}: {same_call('search_files', offset=arguments.offset + shown)}", *skipped(gone, passed)]
     if outcome.timed_out:
         rest = same_call(
             "search_files", start_after=show(outcome.last_done or ""), offset=arguments.offset - outcome.passed
         )
-        return [f"ran out of time; for the rest: {rest}, or a simpler pattern", *skipped(Counter(), outcome.unreadable)]
+        return [f"ran out of time; for the rest: {rest}, or a simpler pattern", *skipped(gone, outcome.unreadable)]
     searched = counted(outcome.counts[Kind.TEXT], "file")
     if arguments.start_after:
         searched = f"the files {'before' if arguments.from_end else 'after'} that path"

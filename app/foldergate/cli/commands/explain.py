@@ -4,6 +4,7 @@ import click
 
 from foldergate.access.policy import ACTIONS, Policy
 from foldergate.access.record import CallRecord, printable
+from foldergate.access.unknown_users import suggestion, user_names
 from foldergate.auth.users import caller_named
 from foldergate.cli.options import admin_options, opened_store
 from foldergate.config.loading import Launch
@@ -26,6 +27,8 @@ def command(launch: Launch, user: str, action: Action, path: str, client: str, g
     policy = Policy(settings)
     with opened_store(settings) as store:
         caller = caller_named(store, user, client)
+        if not caller.is_service and user not in (known := user_names(store)):
+            click.echo(f"There is no user {user!r} yet{suggestion(user, known)}. This is what one would get.", err=True)
         if groups:
             caller = caller._replace(groups=frozenset(groups))
         allowed, reason = explain(View(Workspace(settings, store), policy.access(caller), CallRecord()), action, path)

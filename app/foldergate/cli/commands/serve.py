@@ -16,6 +16,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from foldergate.access.reload import PolicySource
+from foldergate.access.unknown_users import log_unknown_users
 from foldergate.catalog.server import check_tool_names
 from foldergate.cli.banner import echo_banner
 from foldergate.cli.options import opened_store, require_tls, serving_options
@@ -53,6 +54,7 @@ def command(launch: Launch) -> None:
         with opened_store(settings) as store:
             policies.remember()
             policies.log_warnings()
+            log_unknown_users(settings, store)
             note_folders(launch, settings)
             echo_banner(launch, settings, store)
         with metrics_listener(settings):

@@ -6,6 +6,7 @@ import click
 
 from foldergate.access.caller import SCOPES
 from foldergate.access.record import printable
+from foldergate.access.unknown_users import suggestion, user_names
 from foldergate.auth import tokens
 from foldergate.auth.trail import by_operator, recorded
 from foldergate.auth.users import ensure_user, find_user, lapse
@@ -39,6 +40,8 @@ def create(launch: Launch, user: str, scopes: tuple[str, ...], expires: float) -
             grant_id = tokens.create_grant(connection, user, tokens.COMMAND_LINE, scopes or SCOPES, expires_at)
             token = tokens.issue_token(connection, grant_id, expires_at)
             record.reason = f"grant {grant_id} of {user}"
+        if known is None:
+            click.echo(f"Made the new user {user}{suggestion(user, user_names(store))}.", err=True)
     click.echo(f"Token {grant_id} for {user} expires {show_time(expires_at)}.", err=True)
     click.echo(token)
 

@@ -8,6 +8,7 @@ from foldergate.auth.trail import record_alone
 from foldergate.auth.users import caller_named, find_user
 from foldergate.errors import Refusal, SetupError
 from foldergate.web.account import groups_holding
+from foldergate.web.console.warnings import policy_warnings
 from foldergate.web.visit import Visit, page
 from foldergate.workspace.explain import explain
 from foldergate.workspace.view import View
@@ -17,7 +18,7 @@ def _explain(visit: Visit) -> Response:
     user, client = (visit.query.get(name, "").strip() for name in ("user", "client"))
     path = visit.query.get("path", "")
     if not user:
-        return visit.render("console/access.html")
+        return visit.render("console/access.html", warnings=policy_warnings(visit))
     visit.record.paths, visit.record.reason = [path], f"for {user}"
     record_alone(visit.store, visit.record)
     try:

@@ -16,6 +16,7 @@ from foldergate.store.tables.identity import users
 from foldergate.web.console import activity
 from foldergate.web.console.activity import DAY, HOUR, MINUTE
 from foldergate.web.console.paging import Paging
+from foldergate.web.console.warnings import policy_warnings
 from foldergate.web.rendering import moment
 from foldergate.web.visit import Visit, page
 
@@ -64,6 +65,7 @@ def _overview(visit: Visit) -> Response:
     people, paging = [row for row in everyone if row.user_name], Paging(visit)
     return visit.render(
         "console/overview.html",
+        warnings=policy_warnings(visit),
         periods=_PERIODS,
         chosen=chosen,
         is_complete=is_complete,

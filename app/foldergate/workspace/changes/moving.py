@@ -14,21 +14,30 @@ from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import take
 from foldergate.workspace.changes.syscalls import rename_to_new
 from foldergate.workspace.changes.targets import Aim, claimed
-from foldergate.workspace.files import EDITABLE_BYTES
+from foldergate.workspace.changes.widening import widens_access
+from foldergate.workspace.files import EDITABLE_BYTES, Entry
 from foldergate.workspace.paths import join, show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View
 
 
-def move(view: View, source_path: str, destination_path: str) -> str:
+def move(view: View, source_path: str, destination_path: str, *, allow_wider_access: bool = False) -> str:
+    view.rights.may_make_deck = source_path.lower().rstrip("/").endswith(".key")
     aims = Aim(source_path, "delete", must_exist=True, follow=False), Aim(destination_path, "write", follow=False)
     with claimed(view, *aims) as (source, destination):
         is_respelling = _is_respelling(source, destination)
         if not is_respelling:
             _check_destination(source, destination, names_a_folder=destination_path.endswith("/"))
-        if source.is_folder:
-            _check_contents(view, source, destination)
+        inside = _checked_contents(view, source, destination) if source.is_folder else []
+        if widens_access(view, source, destination, inside):
+            if not allow_wider_access:
+                raise Denied(
+                    f"Moving {show(source.asked)} to {show(destination.asked)} would let people read it whom a rule "
+                    "now keeps out, so nothing was moved. If the user means to share it, set allow_wider_access=true.",
+                    "would widen access",
+                )
+            view.record.reason = "allow_wider_access: access was widened"
         version = view.record.version_before = _version(view, source)
         with recorded(view, source, makes=version, moves_to=destination):
             if is_respelling:
@@ -66,35 +75,35 @@ def _check_destination(source: Location, destination: Location, *, names_a_folde
         raise Refusal(f'Give the whole new path, as in destination_path="{inside}".', "no file name")
 
 
-def _check_contents(view: View, source: Location, destination: Location) -> None:
-    """A folder's move deletes each thing in it from one path and writes it at another."""
+def _checked_contents(view: View, source: Location, destination: Location) -> list[Entry]:
+    """All in a folder. Its move deletes each of them from one path and writes it at another."""
+    view.rights.may_make_deck = True
+    entries = []
     needs: dict[tuple[Action, str], None] = dict.fromkeys(
         [("delete", source.asked), ("delete", source.path), ("write", destination.asked), ("write", destination.path)]
     )
-    for path in _under(view, source.path):
-        inside = path.removeprefix(source.path)
+    for entry in _under(view, source.path):
+        inside = entry.path.removeprefix(source.path)
         for action, top in needs:
-            if denial := view.access.denial(action, top + inside):
+            if denial := view.rights.denial(action, top + inside):
                 raise Denied(
                     f"You may not move all that {show(source.asked)} holds to {show(destination.asked)}, so nothing "
                     "was moved. Move what you need from it one by one.",
                     f"{action} {show(top + inside)}: {denial}",
                 )
+        entries.append(entry)
+    return entries
 
 
-def _under(view: View, top: str) -> Iterator[str]:
-    """Every path under a folder, seen by the caller or not. A folder is opened only after its path was accepted."""
+def _under(view: View, top: str) -> Iterator[Entry]:
+    """Everything under a folder, seen by the caller or not. A folder is opened only after its path was accepted."""
     folders = [top]
     while folders:
-        folder = folders.pop()
-        with view.folder(folder) as handle, os.scandir(handle) as entries:
-            for entry in entries:
-                view.check_deadline()
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if is_folder or not entry.name.startswith(UNFINISHED_PREFIX):  # a stray is hidden wherever it goes
-                    yield join(folder, entry.name)
-                if is_folder:
-                    folders.append(join(folder, entry.name))
+        for entry in view.scan(folders.pop()):
+            if entry.kind == "folder" or not entry.name.startswith(UNFINISHED_PREFIX):  # a stray is hidden anywhere
+                yield entry
+            if entry.kind == "folder":
+                folders.append(entry.path)
 
 
 def _version(view: View, source: Location) -> str:

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from foldergate.access.record import printable
 from foldergate.config.policy import Action
 from foldergate.config.values import MIB
 from foldergate.errors import Denied, Refusal
+from foldergate.store.database import StoreError
 from foldergate.workspace.changes.locks import locked, turn
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Hidden, Location
@@ -43,8 +44,18 @@ def claimed(view: View, *aims: Aim) -> Iterator[list[Location]]:
                 if any(location.status and location.status.st_size > _LARGE_BYTES for location in locations):
                     opened.enter_context(turn(view, _large_changes))
                 yield locations
+                _meet_new_folders(view, locations)
                 return
         held = reached
+
+
+def _meet_new_folders(view: View, locations: list[Location]) -> None:
+    """A deny may name a folder that the change has made, and has to know it before anybody can rename it."""
+    for location in locations:
+        if location.status is None and view.rights.has_denied_folders:
+            # The change was made whatever happens here, and the next survey would find the folder too.
+            with suppress(OSError, Refusal, StoreError), view.folder(location.path):
+                pass
 
 
 def _located(view: View, aim: Aim) -> Location:
@@ -60,7 +71,7 @@ def _check(view: View, aim: Aim, location: Location) -> None:
     # A change makes the folders that are missing on its way, so it needs the right to write them too.
     new_folders = (location.path.rsplit("/", count)[0] for count in range(1, len(location.names)))
     for path in (location.asked, location.path, *new_folders):
-        if denial := view.access.denial(aim.action, path):
+        if denial := view.rights.denial(aim.action, path):
             raise _forbidden(aim, denial if path == location.asked else f"{show(path)}: {denial}")
     if location.names == ["."]:
         raise Refusal(f"{show(location.asked)} is the served folder itself. Name something in it.", "a root")

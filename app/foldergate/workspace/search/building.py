@@ -61,6 +61,7 @@ class Builder:
         self.pool = Pool(place, sign, niceness=YIELDING_NICENESS)
         self.walk_seconds = 0.0
         self._unwatched_files = self._tree_bytes = 0
+        self._inodes: dict[str, int] = {}
 
     def refresh(self, old: Table | None, changed: set[str]) -> Table:
         """A table of the tree as it is now, which is `old` itself if nothing differs.
@@ -77,7 +78,7 @@ class Builder:
         unsigned += [n for n, row in enumerate(rows) if row.segment and row.segment not in segments]
         segments += self._sign(rows, sorted(unsigned))
         self._mark_unwatched(rows)
-        survey = Survey(began_at, self._private.digest, unwatched)
+        survey = Survey(began_at, self._private.digest, unwatched, self._inodes)
         if old and not new_files and survey[1:] == old.survey[1:] and rows == list(known.values()):
             return old
         return Table(self._folder / write_table(self._folder, rows, segments, survey), old)
@@ -90,7 +91,7 @@ class Builder:
         unsigned: list[int] = []
         unwatched: list[str] = []
         maybe_dirty: list[tuple[int, int]] = []
-        self._tree_bytes = 0
+        self._tree_bytes, self._inodes = 0, {}
 
         def may_enter(folder: str) -> bool:
             root, _ = self._tree.split(folder)
@@ -99,6 +100,7 @@ class Builder:
             is_wanted = root.is_local and folder not in self._private
             with suppress(OSError):
                 if is_wanted and self._watcher.watch_folder(folder, trail.open(folder)):
+                    self._inodes[folder] = os.fstat(trail.open(folder)).st_ino
                     return True
             unwatched.append(folder)
             return False
@@ -106,7 +108,9 @@ class Builder:
         with Trail(self._tree) as trail:
             for path, kind in Walker(trail, may_enter).walk(""):
                 row = Row(path, kind)
-                if kind is Kind.UNREADABLE:
+                if kind is Kind.GONE:
+                    continue
+                if kind is Kind.UNREADABLE or (kind is Kind.FILE and self._private.depends_on_content(path)):
                     unwatched.append(path)
                     continue
                 if kind is Kind.FILE and (status := self._status_if_signable(trail, path)):

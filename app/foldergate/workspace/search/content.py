@@ -31,7 +31,7 @@ class Outcome:
 
 def search(view: View, selection: Selection, query: Query, start_after: str | None, offset: int, limit: int) -> Outcome:
     """Up to `limit` hits after the first `offset`. At the deadline it gives what it has."""
-    searcher, can_read = view.workspace.searcher, view.access.can_read
+    searcher, can_read = view.workspace.searcher, view.rights.can_read
     outcome = Outcome()
 
     def batches() -> Iterator[tuple[Any, ...]]:
@@ -57,11 +57,12 @@ def search(view: View, selection: Selection, query: Query, start_after: str | No
                 searcher.learn(found.learned)
                 outcome.hits += (hit for hit in found.hits if can_read(hit.path))
                 outcome.passed += found.passed
-                outcome.counts.update({Kind.TEXT: found.searched, Kind.BINARY: found.binary})
+                outcome.counts.update({Kind.TEXT: found.searched, Kind.BINARY: found.binary, Kind.GONE: found.gone})
                 outcome.unreadable += filter(can_read, found.unreadable)
                 outcome.last_done = found.last_done or outcome.last_done
                 if len(outcome.hits) >= limit:
                     del outcome.hits[limit:]
+                    outcome.counts[Kind.GONE] += selection.gone
                     return outcome
                 if found.timed_out:
                     raise TimedOut

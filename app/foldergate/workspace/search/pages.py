@@ -35,7 +35,10 @@ def skipped(counts: Counter[int], unreadable: Sequence[str] = ()) -> list[str]:
         names = [name for path in unreadable[:_MOST_NAMED] if len((name := show(path)).encode()) <= _LONGEST_NAMED]
         such_as = f" for {', '.join(names)}" if names else ""
         parts.append(f"{len(unreadable):,} unreadable (read_file tells why{such_as})")
-    return [f"skipped {', '.join(parts)}"] if parts else []
+    notes = [f"skipped {', '.join(parts)}"] if parts else []
+    if counts[Kind.GONE]:
+        notes.append("files were moved or deleted during this call, so some may be missing: make it again")
+    return notes
 
 
 def glob_advice(glob: str) -> str:

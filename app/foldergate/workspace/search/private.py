@@ -15,6 +15,9 @@ class PrivatePaths:
     def __contains__(self, path: str) -> bool:
         return bool(self._secrets.covering(path) or self._secrets.may_be_key(path) or self._own_files.covering(path))
 
+    def depends_on_content(self, path: str) -> bool:
+        return self._secrets.may_be_key(path)
+
 
 def private_digest(policy: Policy) -> str:
     """The same for two policies only if they keep the same paths from everybody."""

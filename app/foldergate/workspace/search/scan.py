@@ -43,6 +43,7 @@ class Findings:
     passed: int = 0  # hits that belong to earlier pages
     searched: int = 0
     binary: int = 0
+    gone: int = 0
     unreadable: list[str] = field(default_factory=list)
     last_done: str | None = None
     timed_out: bool = False
@@ -78,7 +79,9 @@ def scan(reader: Reader, query: Query, tasks: list[Task], skip: int, limit: int,
                 found.timed_out = True
                 break
             except (OSError, Refusal) as error:
-                if not (isinstance(error, OSError) and is_gone(error)):
+                if isinstance(error, OSError) and is_gone(error):
+                    found.gone += 1
+                else:
                     found.unreadable.append(path)
             found.last_done = path
             if len(found.hits) >= limit:

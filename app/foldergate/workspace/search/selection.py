@@ -24,9 +24,23 @@ class Selection:
         self._counts: Counter[int] = Counter()
         self._narrowing: Narrowing | None = None
         self._to_walk = [top]
+        for root in view.tree.roots.values():
+            if is_within(root.name, top):
+                view.rights.enter(root)
         self._table, changed = view.workspace.searcher.index.current()
         if self._table is None or any(is_within(top, path) for path in changed):
             return
+        if view.rights.has_denied_folders:
+            # No walk will pass the folders in the table, so those that may be denied ones are looked at now.
+            view.rights.load()
+            for folder in self._table.folders_among(view.workspace.denied_folders.inodes):
+                if not any(is_within(folder, path) for path in changed):
+                    try:
+                        view.rights.meet(folder, trail.open(folder))
+                    except OSError:
+                        changed = [*changed, folder]
+            if any(is_within(top, path) for path in changed):
+                return
         span = self._table.span(top)
         if span.start == span.stop or self._table.paths[span.start] == top:
             return  # a single file, or a place that the index leaves out because it is ignored
@@ -34,7 +48,7 @@ class Selection:
 
         if include_ignored:
             changed = changed + self._table.ignored(span)
-        self._to_walk = _outermost([path for path in changed if is_within(path, top) and self._may_enter(path)])
+        self._to_walk = _outermost([path for path in changed if is_within(path, top) and self._may_reach(path)])
         self._narrowing = narrowing.Narrowing(view.access, self.pace, trail, self._table, glob)
         self._narrowing.cover(span, but=self._to_walk)
 
@@ -50,6 +64,11 @@ class Selection:
         """Once all `files` have been drawn: how many of each kind were left out. TEXT is known to hold no match."""
         return self._counts + self._narrowing.others() if self._narrowing else self._counts
 
+    @property
+    def gone(self) -> int:
+        """How many folders have so far vanished before the walk reached them."""
+        return self._counts[Kind.GONE]
+
     def _walked(self, for_reading: bool) -> Iterator[Task]:
         view, glob = self._view, self._glob
         learned = view.workspace.searcher.learned
@@ -61,7 +80,8 @@ class Selection:
                 if glob and kind < Kind.IGNORED and not glob.matches(path):
                     continue
                 # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
-                if not view.access.can_read(path) and not (kind is Kind.UNREADABLE and path in view.tree.roots):
+                is_for_all = kind is Kind.GONE or (kind is Kind.UNREADABLE and path in view.tree.roots)
+                if not view.rights.can_read(path) and not is_for_all:
                     continue
                 if kind >= Kind.IGNORED or (for_reading and kind is not Kind.FILE):
                     self._counts[kind] += 1
@@ -70,8 +90,16 @@ class Selection:
                 yield learned.get(path) or task or (path, NO_STAMP, None)
 
     def _may_enter(self, folder: str) -> bool:
+        rights = self._view.rights
+        if not self._may_reach(folder):
+            return False
+        if rights.has_denied_folders and self._view.tree.split(folder)[1]:
+            rights.meet(folder, self._trail.open(folder))
+        return self._may_reach(folder)
+
+    def _may_reach(self, path: str) -> bool:
         self.pace.keep()
-        return not folder or self._view.access.can_enter(folder)
+        return not path or self._view.rights.can_enter(path)
 
 
 def _outermost(paths: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import secrets
 import sys
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from itertools import accumulate, groupby
@@ -31,7 +31,7 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[np.intp]
 
 # All that decides a file's text and its signature. Raise the first number when this package changes either.
-_FORMAT = f"4 {REVISION} {version('foldergate')} {version('chardet')} {sys.version_info[:2]}"
+_FORMAT = f"5 {REVISION} {version('foldergate')} {version('chardet')} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
@@ -49,7 +49,8 @@ class Survey(NamedTuple):
 
     began_at: int  # nanoseconds since the epoch
     private_digest: str  # no TEXT or BINARY entry is private by these settings
-    unwatched: list[str]  # folders of which the table knows nothing
+    unwatched: list[str]  # paths of which the table knows nothing
+    inodes: dict[str, int]  # of the folders
 
 
 def write_segment(folder: Path, signed: Mapping[int, memoryview]) -> tuple[str, dict[int, int]]:
@@ -127,6 +128,16 @@ class Table:
         columns = self.kinds, self._stamps, self._encoding_of, self._segment_of, self._slots, self.is_unwatched
         for path, kind, stamp, encoding, segment, *rest in zip(self.paths, *(c.tolist() for c in columns), strict=True):
             yield Row(path, kind, stamp, self._encodings[encoding], segments[segment], *rest)
+
+    def folders_among(self, inodes: Iterable[int]) -> list[str]:
+        return [path for inode in inodes for path in self._folders_by_inode.get(inode, ())]
+
+    @cached_property
+    def _folders_by_inode(self) -> dict[int, list[str]]:
+        folders: dict[int, list[str]] = {}
+        for path, inode in self.survey.inodes.items():
+            folders.setdefault(inode, []).append(path)
+        return folders
 
     def span(self, path: str) -> slice:
         return span(self.paths, path)

@@ -25,7 +25,8 @@ class Kind(IntEnum):
     # The rest may be folders, so no glob can tell whether they matter.
     IGNORED = 5
     UNREADABLE = 6
-    FOLDER = 7
+    GONE = 7  # moved or deleted between being listed and being opened
+    FOLDER = 8
 
 
 def order(path: str) -> str:
@@ -122,8 +123,7 @@ class Walker:
                         levels.append(self._list(entry[0], rules))
                         break
                 except OSError as error:
-                    if not is_gone(error):
-                        yield entry[0], Kind.UNREADABLE
+                    yield entry[0], Kind.GONE if is_gone(error) else Kind.UNREADABLE
             else:
                 levels.pop()
 

@@ -6,6 +6,7 @@ finished by then is known. Every search walks the folders that cannot be watched
 
 import errno
 import os
+import re
 import select
 import threading
 import time
@@ -13,7 +14,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import psutil
 import structlog
 from inotify_simple import INotify, flags
 
@@ -160,15 +160,16 @@ class Watcher:
             identities.append(status and (status.st_dev, status.st_ino))
         return identities
 
-    def _mounts_in_roots(self) -> list[tuple[str, ...]]:
+    def _mounts_in_roots(self) -> list[list[str]]:
+        """Each mount's number, device, folder on that device and mount point. A bind mount differs in the third."""
         roots = [root.path for root in self._tree.roots.values()]
-        return [
-            (mount.device, mount.mountpoint, mount.fstype)
-            for mount in psutil.disk_partitions(all=True)
-            if any(
-                Path(mount.mountpoint).is_relative_to(root) or root.is_relative_to(mount.mountpoint) for root in roots
-            )
-        ]
+        mounts = []
+        for line in os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).split("\n")[:-1]:
+            fields = line.split(" ")[:5]
+            point = Path(re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), fields[4]))
+            if any(point.is_relative_to(root) or root.is_relative_to(point) for root in roots):
+                mounts.append(fields)
+        return mounts
 
 
 def _watch_limit() -> int:
