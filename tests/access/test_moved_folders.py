@@ -97,7 +97,8 @@ def test_a_rename_while_no_server_runs_is_followed_and_reported_until_the_rule_i
     warning = "rules[2].paths: hr was moved to people"
     wait_for(lambda: warning in server.log)
     assert warning in site.run("check").stderr
-    assert warning in Browser.signed_in(server, "carol").get("/console").text
+    with closing(Browser.signed_in(server, "carol")) as admin:
+        assert warning in admin.get("/console").text
     site.configure(policy("people/**"))
     assert "moved" not in site.run("check").stderr
 

@@ -263,8 +263,6 @@ def test_a_deny_that_is_saved_while_a_root_is_away_applies(site):
     server = site.configure(roots).serve()
     (site.root / "b").unlink()
     site.configure(roots + '[[rules]]\nwho = ["bob"]\ndeny = ["read"]\npaths = ["a"]')
-    wait_for(lambda: server.events("configuration not reloaded"))
-    (site.root / "b").symlink_to("real")
     wait_for(lambda: server.events("policy reloaded"))
     assert "No such file" in server.client("bob").error("read_file", file_path="a/x.txt")
 
