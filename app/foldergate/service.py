@@ -30,7 +30,7 @@ from foldergate.http.pages import Pages
 from foldergate.http.shortcut import MCP_PATHS, Shortcut
 from foldergate.logs import configure_logging
 from foldergate.store.database import Store
-from foldergate.workspace.changes import history
+from foldergate.workspace.changes.history import adopting, pruning
 from foldergate.workspace.workspace import Workspace
 
 log = structlog.get_logger()
@@ -44,9 +44,10 @@ def create_app(policies: PolicySource) -> ASGIApp:
     gatekeeper = Gatekeeper(policies, store)
     gatekeeper.ledger.metrics = worker_metrics(settings)
     gatekeeper.every(HOUR, lambda: forget_expired(store))
-    gatekeeper.every(HOUR, lambda: history.prune(store, settings))
+    gatekeeper.every(HOUR, lambda: pruning.prune(store, settings.history))
     policies.listeners.append(lambda policy: log_unknown_users(policy.settings, store))
     workspace = Workspace(settings, store)
+    adopting.add_missing_readers(workspace, policies.current)
 
     # Host, Origin and body size are checked further out, for every route and for each caller.
     transport = StreamableHTTPSessionManager(

@@ -1,13 +1,15 @@
 import os
 import random
+import re
+import subprocess
 import time
 
 import pytest
 from sqlalchemy import func, select
 
-from foldergate.config.settings import Settings
-from foldergate.store.tables.history import history, history_pieces
-from foldergate.workspace.changes.history import prune
+from foldergate.config.history import HistorySettings
+from foldergate.store.tables.history import history, history_pieces, history_usage
+from foldergate.workspace.changes.history.pruning import prune
 from tests.changes.desk import WRITABLE, everything_in, version_in
 
 MIB = 2**20
@@ -43,7 +45,7 @@ def test_a_restore_keeps_what_another_program_wrote(desk):
     file = desk.put("a", "one\n")
     desk.edit("a", "one", "two")
     desk.put("a", "from outside\n")
-    desk.ok("restore_file", file_path="a")
+    desk.ok("restore_file", file_path="a", expected_version=desk.version("a"))
     desk.ok("restore_file", file_path="a")
     assert file.read_text() == "from outside\n"
 
@@ -52,7 +54,7 @@ def test_a_restore_takes_only_the_paths_own_versions(desk):
     desk.put("a", "password = hunter2\n")
     version = desk.version("a")
     desk.edit("a", "hunter2", "removed")
-    desk.ok("move_file", source_path="a", destination_path="b")
+    desk.put("b", "another file")
     assert "no earlier version" in desk.refused("restore_file", file_path="b", version=version)
     assert "no earlier version" in desk.refused("restore_file", file_path="c", version=version)
 
@@ -154,15 +156,15 @@ def test_quotas_refuse_what_cannot_be_kept_until_versions_expire(site):
     bob.ok("delete_file", file_path="b")
     assert "history.max_bytes." in carol.error("delete_file", file_path="c")
     assert sorted(os.listdir(site.root)) == ["c", "huge"]
-    assert prune(store, Settings()) == 0
+    assert prune(store, HistorySettings()) == 0
 
     with store.write() as connection:
         long_ago = {"time": time.time() - 31 * 86_400}
         connection.execute(history.update().where(history.c.user_name == "alice").values(long_ago))
         connection.execute(history_pieces.update().values(long_ago))
     assert "no earlier version" in alice.error("restore_file", file_path="a")
-    assert prune(store, Settings()) == 2
-    assert pieces() == 2
+    assert prune(store, HistorySettings()) == 2
+    assert pieces() == 3  # those of b
     alice.ok("delete_file", file_path="c")
     bob.ok("restore_file", file_path="b")
     assert (site.root / "b").read_bytes() == noise(2 * MIB)
@@ -194,3 +196,83 @@ def test_paths_that_look_alike_keep_their_own_versions(desk):
     assert "no earlier version" in desk.refused("restore_file", file_path="a\u202fb")
     desk.ok("restore_file", file_path="a b")
     assert everything_in(desk.folder) == {"a b": b"a b"}
+
+
+@pytest.mark.parametrize("how", ["delete_file", "on the disk"])
+def test_a_restore_makes_missing_folders_as_they_were(desk, how):
+    file = desk.put("team/private/a", "one")
+    (desk / "team").chmod(0o2750)
+    file.parent.chmod(0o700)
+    desk.ok("delete_file", file_path="team/private/a")
+    for name in ("team/private", "team"):
+        if how == "delete_file":
+            desk.ok("delete_file", file_path=name)
+        else:
+            (desk / name).rmdir()
+    desk.ok("restore_file", file_path="team/private/a")
+    assert [(desk / name).stat().st_mode & 0o7777 for name in ("team", "team/private")] == [0o2750, 0o700]
+    assert file.read_text() == "one"
+
+
+def test_a_folder_that_was_closed_after_its_file_was_deleted_comes_back_closed(desk):
+    desk.put("private/a", "one")
+    desk.ok("delete_file", file_path="private/a")
+    (desk / "private").chmod(0o700)
+    desk.ok("delete_file", file_path="private")
+    desk.ok("restore_file", file_path="private/a")
+    assert (desk / "private").stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("is_last", [True, False])
+@pytest.mark.parametrize("who", ["dave", "somebody outside Foldergate"])
+def test_a_restore_discards_the_work_of_others_only_with_the_present_version(writable, desk, who, is_last):
+    file, path = desk.put("a", "one two three"), f"{desk.name}/a"
+    bob, first = writable.client("bob"), desk.version("a")
+    bob.ok("edit_file", file_path=path, old_text="one", new_text="bob")
+    if who == "dave":
+        writable.client("dave").ok("edit_file", file_path=path, old_text="two", new_text="dave")
+    else:
+        desk.put("a", "bob dave three")
+    if not is_last:
+        bob.ok("edit_file", file_path=path, old_text="three", new_text="again")
+
+    for arguments in ({"version": first}, {"version": first, "expected_version": first}, *([{}] if is_last else [])):
+        refusal = bob.error("restore_file", file_path=path, **arguments)
+        assert f"changes by {who}," in refusal
+        assert "expected_version" in refusal
+    assert "dave" in file.read_text()
+    bob.ok("restore_file", file_path=path, version=first, expected_version=desk.version("a"))
+    assert file.read_text() == "one two three"
+
+
+def test_a_restore_knows_who_made_a_new_file_at_the_path(writable, desk):
+    file, path = desk.put("a", "one"), f"{desk.name}/a"
+    desk.ok("delete_file", file_path="a")
+    dave = writable.client("dave")
+    dave.ok("write_file", file_path=path, content="two")
+    assert "changes by dave" in desk.refused("restore_file", file_path="a")
+    assert "not at expected_version" in dave.error("restore_file", file_path=path, expected_version="0" * 12)
+    dave.ok("restore_file", file_path=path)
+    assert file.read_text() == "one"
+
+
+def test_version_lists_name_the_author_and_the_time(writable, desk):
+    path = f"{desk.name}/a"
+    first = version_in(writable.client("dave").ok("write_file", file_path=path, content="one"))
+    writable.client("bob").ok("edit_file", file_path=path, old_text="one", new_text="two")
+    [line] = desk.refused("restore_file", file_path="a", version="?").splitlines()[1:]
+    assert re.fullmatch(rf"{first} by dave, until \d{{4}}-\d\d-\d\d [\d:]{{8}} UTC \(edit_file by bob\)", line)
+    headings, row = map(str.split, desk.site.cli("history", "list", path).splitlines())
+    assert dict(zip(headings, row, strict=False)).items() >= {"AUTHOR": "dave", "USER": "bob"}.items()
+
+
+def test_a_change_that_fails_keeps_nothing(site):
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", site.root], capture_output=True).returncode:
+        pytest.skip("this user cannot mount a small file system")
+    site.cleanup.callback(subprocess.run, ["umount", "--lazy", site.root], check=True)
+    client = site.configure(WRITABLE).write({"a": "one " + noise(MIB).hex()}).serve("--writable").client()
+    assert "No space" in client.error("edit_file", file_path="a", old_text="one", new_text="two" * MIB)
+    assert site.cli("history", "list").splitlines()[1:] == []
+    with site.store().read() as connection:
+        assert connection.scalar(select(func.count()).select_from(history_pieces)) == 0
+        assert connection.scalar(select(history_usage.c.charged_bytes)) == 0

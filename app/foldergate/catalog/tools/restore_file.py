@@ -8,8 +8,9 @@ from foldergate.workspace.view import View
 
 
 class RestoreFile(Arguments):
-    file_path: str = Field(description="The path that the file had when it was changed or deleted")
+    file_path: str = Field(description="The file's present path, or the one that it had when it was deleted")
     version: str = Field(default="", description="Default: the one most recently replaced or deleted")
+    expected_version: str = Field(default="", description="The present version; needed to discard changes by others")
 
 
 @tool("Restore a file", needs=("write",), destructive=True, idempotent=False)
@@ -17,4 +18,4 @@ def restore_file(view: View, arguments: RestoreFile) -> str:
     """Undo an edit, an overwrite or a deletion by bringing back an earlier version of a file. What it replaces is kept
     too, so a second call without a version undoes the first. A version that is not kept gets a list of those that
     are. To undo a move, use move_file."""
-    return restore(view, arguments.file_path, arguments.version)
+    return restore(view, arguments.file_path, arguments.version, arguments.expected_version)

@@ -13,7 +13,7 @@ from foldergate.cli.served import note_folders
 from foldergate.config.loading import Launch
 from foldergate.config.settings import OWNER
 from foldergate.logs import configure_logging
-from foldergate.workspace.changes import history
+from foldergate.workspace.changes.history import adopting, pruning
 from foldergate.workspace.workspace import Workspace
 
 
@@ -34,6 +34,7 @@ def command(launch: Launch, user: str) -> None:
         policies.log_warnings()
         note_folders(launch, settings)
         workspace = Workspace(settings, store, takes_host_paths=True)
+        adopting.add_missing_readers(workspace, policies.current)
         gatekeeper = Gatekeeper(policies, store)
-        gatekeeper.every(HOUR, lambda: history.prune(store, settings))
+        gatekeeper.every(HOUR, lambda: pruning.prune(store, settings.history))
         uvloop.run(serve_stdio(gatekeeper, workspace, caller_named(store, user, "stdio")))

@@ -1,12 +1,13 @@
 """The commit that comes before every change: what it will destroy, and that it is about to happen."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from foldergate.access import audit
 from foldergate.errors import Refusal
+from foldergate.store.database import StoreError
 from foldergate.workspace.changes.disk import NotDurable
-from foldergate.workspace.changes.history import Keeping, host_path
+from foldergate.workspace.changes.history.keeping import Keeping, Moving
 from foldergate.workspace.changes.snapshots import Snapshot
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
@@ -21,6 +22,7 @@ def recorded(
     destroys: Snapshot | None = None,
     makes: str = "",
     moves_to: Location | None = None,
+    keeping: Keeping | None = None,
 ) -> Iterator[None]:
     """Durably keep `destroys` and record the intent to make the version `makes`; the block then changes the disk.
 
@@ -30,31 +32,30 @@ def recorded(
     record = view.record
     if destroys:
         record.version_before = destroys.version
-    _commit(view, location, destroys, makes)
+    change: Keeping | Moving
+    if moves_to:
+        change = Moving(view, location.path, moves_to.path, is_folder=location.is_folder)
+    else:
+        change = keeping or Keeping(view, location.path)
+    with change.begin(destroys, makes) as connection:
+        audit.append(view.workspace.store, connection, [record.row() | {"outcome": "intent", "version_after": makes}])
+    unconfirmed = None
     try:
         yield
-    except NotDurable:
-        record.version_after = makes
-        raise
-    except OSError as error:
+    except NotDurable as error:
+        unconfirmed = error
+    except (OSError, Refusal) as error:
+        with suppress(StoreError):
+            change.undo()
+        if isinstance(error, Refusal):
+            raise
         raise Refusal(f"{show(location.asked)} was not changed: {_cause(error)}.", error.strerror or "") from None
     record.version_after = makes
-
-
-def _commit(view: View, location: Location, destroys: Snapshot | None, makes: str) -> None:
-    store, record = view.workspace.store, view.record
-    keeping = destroys and Keeping(store, view.workspace.settings.history, record.user, destroys)
-    try:
-        if keeping:
-            keeping.prepare()
-        with store.write() as connection:
-            if keeping:
-                keeping.finish(connection, host_path(view.tree, location.path), record.operation)
-            audit.append(store, connection, [record.row() | {"outcome": "intent", "version_after": makes}])
-    except Refusal:
-        if keeping:
-            keeping.abandon()
-        raise
+    # The change is made, so it must not be reported as failed. The history can find the file again by itself.
+    with suppress(StoreError, Refusal):
+        change.finish()
+    if unconfirmed:
+        raise unconfirmed
 
 
 def _cause(error: OSError) -> str:

@@ -1,33 +1,71 @@
 """Putting back a version from the history."""
 
+import dataclasses
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
 
+from foldergate.access.patterns import plain
+from foldergate.access.record import printable
 from foldergate.errors import Refusal
-from foldergate.workspace.changes import disk, history
+from foldergate.store.tables.history import history
+from foldergate.workspace.changes import disk
+from foldergate.workspace.changes.attributes import Attributes
+from foldergate.workspace.changes.history import contents, places, versions
+from foldergate.workspace.changes.history.contents import Version
+from foldergate.workspace.changes.history.keeping import Keeping
+from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.intent import recorded
-from foldergate.workspace.changes.snapshots import take_to_replace
+from foldergate.workspace.changes.snapshots import Snapshot, take_to_replace
 from foldergate.workspace.changes.targets import Aim, claimed
 from foldergate.workspace.files import show_size
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Location
+from foldergate.workspace.tree import FOLDER_FLAGS
 from foldergate.workspace.view import View
 
 _MOST_LISTED = 10
+_MOST_SEARCHED = 2_000_000
 
 
-def restore(view: View, file_path: str, version: str) -> str:
+class _Past(NamedTuple):
+    """The history of one path."""
+
+    near: list[File]  # with the files that have left the path, and those at paths that look like it
+    files: list[File]
+    versions: list[Version]  # newest first
+    open: list[Version]  # those that the caller may have
+
+
+def restore(view: View, file_path: str, version: str, expected_version: str = "") -> str:
     with claimed(view, Aim(file_path, "write")) as (location,):
-        meant = location.path if location.status else _deleted_path(view, file_path, location.path)
+        past = _past(view, location.path)
+        meant = location.path if location.status or past.open else _deleted_path(view, file_path, location.path)
         if meant == location.path:
-            return _restore(view, location, version)
+            return _restore(view, location, past, version, expected_version)
     with claimed(view, Aim(meant, "write", is_exact=True)) as (location,):
-        return _restore(view, location, version)
+        return _restore(view, location, _past(view, location.path), version, expected_version)
+
+
+def _past(view: View, path: str, near: list[File] | None = None) -> _Past:
+    store = view.workspace.store
+    if near is None:
+        near = places.near(store, view.tree, path, _MOST_SEARCHED)
+    files = [file for file in near if file.path == path]
+    with store.read() as connection:
+        kept = list(connection.execute(versions.of_files(view.workspace.settings.history, files)))
+        return _Past(near, files, kept, versions.open_to(connection, view.access, files, kept))
 
 
 def _deleted_path(view: View, text: str, reached: str) -> str:
     """The disk tells what an escape or a look-alike in `text` stands for only while the file is there."""
-    for path in (reached, *(readings(text) if "\\" in text else ())):
-        spellings = _spellings(view, path)
+    for path in dict.fromkeys([reached, *(readings(text) if "\\" in text else ())]):
+        root, inside = view.tree.split(path)
+        near = places.near(view.workspace.store, view.tree, path, _MOST_SEARCHED) if root and inside else []
+        alike = {file.path for file in near if plain(file.path) == plain(path)}
+        spellings = [one for one in alike if view.rights.can_read(one) and _past(view, one, near).open]
         if path in spellings:
             return path
         if len(spellings) == 1:
@@ -35,49 +73,120 @@ def _deleted_path(view: View, text: str, reached: str) -> str:
     return reached
 
 
-def _spellings(view: View, path: str) -> list[str]:
-    """Of `path` and its look-alikes, those that have versions and that the caller may read."""
-    found = history.look_alikes(view.workspace.store, view.workspace.settings, history.host_path(view.tree, path))
-    return [
-        spelling for one in found if (spelling := history.tree_path(view.tree, one)) and view.access.can_read(spelling)
-    ]
-
-
-def _restore(view: View, location: Location, version: str) -> str:
-    store, settings = view.workspace.store, view.workspace.settings
+def _restore(view: View, location: Location, past: _Past, version: str, expected_version: str) -> str:
     name = show(location.path)
     old = take_to_replace(view, location) if location.status else None
     if old and version == old.version:
         return f"{name} is at that version already. version={version}"
-    # A change that failed has kept a version without replacing it, so the newest may be the present one.
-    on_host, present = history.host_path(view.tree, location.path), old.version if old else ""
-    chosen = next(iter(history.newest(store, settings, on_host, 1, but=present, only=version)), None)
+    # A crash can leave a version kept but not replaced, so the newest may be the present one.
+    earlier = [row for row in past.open if not old or row.version != old.version]
+    chosen = next((row for row in earlier if version in ("", row.version)), None)
+    if chosen is None and version and versions.is_operator(view.access):
+        chosen = _of_any_file(view, version)
     if chosen is None:
-        others = history.newest(store, settings, on_host, _MOST_LISTED + 1, but=present)
-        raise Refusal(_no_such_version(name, others, settings.history.retention_days), "no such version")
+        days = view.workspace.settings.history.retention_days
+        raise Refusal(_no_such_version(name, earlier, days), "no such version")
     if old and chosen.kind != "file":
         raise Refusal(f"That version is a {chosen.kind}, and {name} is a file now. Delete it first.", "exists")
-    new = history.load(store, chosen)
-    with recorded(view, location, destroys=old, makes=new.version):
+    if old and expected_version != old.version and not versions.is_operator(view.access):
+        _check_discards_only_own_work(view, name, past, chosen, old)
+        if expected_version:
+            raise Refusal(f"{name} is not at expected_version, so it was left alone. Read it again.", "version changed")
+    new = _snapshot(view, chosen)
+    keeping = Keeping(view, location.path, restores=past.near)
+    folders = _attributes_of_missing_folders(view, location, past, chosen)
+    with recorded(view, location, destroys=old, makes=new.version, keeping=keeping):
         if old:
             disk.replace(location, old, new)
         else:
-            disk.create(location, new)
+            with _folders_made(location, folders) as inside:
+                disk.create(inside, new)
     size = f" ({show_size(chosen.size)})" if chosen.kind == "file" else ""
     was = f" (was {old.version})" if old else ""
     return f"Restored the {chosen.kind} {name}{size} as it was until {_when(chosen)}. version={new.version}{was}"
 
 
-def _no_such_version(name: str, kept: list[history.Version], days: float) -> str:
+def _of_any_file(view: View, version: str) -> Version | None:
+    query = versions.kept(view.workspace.settings.history).where(history.c.version == printable(version))
+    with view.workspace.store.read() as connection:
+        return connection.execute(query.limit(1)).first()
+
+
+def _check_discards_only_own_work(view: View, name: str, past: _Past, chosen: Version, present: Snapshot) -> None:
+    authors = [versions.author_of(present.version, past.files, past.versions[0])]
+    authors += [row.author for row in past.versions if row.id > chosen.id]
+    others = [_shown(author) for author in dict.fromkeys(authors) if author != view.record.user]
+    if others:
+        raise Refusal(
+            f"Restoring {name} would discard changes by {' and '.join(others[:_MOST_LISTED])}, so it was left alone. "
+            "To take back only your own change, use edit_file. If their changes should go too, call again with "
+            f"expected_version={present.version}; what is replaced stays in the history.",
+            "would discard the work of others",
+        )
+
+
+def _snapshot(view: View, version: Version) -> Snapshot:
+    attributes = Attributes(**version.attributes) if version.attributes else None
+    return Snapshot(version.kind, contents.load(view.workspace.store, version), version.version, attributes)
+
+
+def _attributes_of_missing_folders(
+    view: View, location: Location, past: _Past, chosen: Version
+) -> list[Attributes | None]:
+    """Each as it was last seen: when it was deleted itself, or else at the last change to the file."""
+    file = next((file for file in past.files if file.row.id == chosen.file_id), None)
+    found = []
+    for above in range(len(location.names) - 1, 0, -1):
+        attributes = file.steps[-1 - above].attributes if file else None
+        deleted = [row for row in _past(view, location.path.rsplit("/", above)[0]).versions if row.kind == "folder"]
+        if deleted and (attributes is None or deleted[0].id > chosen.id):
+            attributes = deleted[0].attributes
+        found.append(Attributes(**attributes) if attributes else None)
+    return found
+
+
+@contextmanager
+def _folders_made(location: Location, folders: list[Attributes | None]) -> Iterator[Location]:
+    """`location`, once the folders that are missing on its way are back. They are removed again on failure."""
+    with ExitStack() as handles, ExitStack() as undo:
+        for attributes in folders:
+            name, *rest = location.names
+            with suppress(FileExistsError):  # a change to another file in it may have made it just now
+                if attributes:
+                    disk.create(dataclasses.replace(location, names=[name]), Snapshot("folder", b"", "", attributes))
+                else:
+                    os.mkdir(name, dir_fd=location.folder)
+                    disk.sync(location.folder)
+                undo.callback(_remove_if_empty, location.folder, name)
+            handle = os.open(name, FOLDER_FLAGS, dir_fd=location.folder)
+            handles.callback(os.close, handle)
+            location = dataclasses.replace(location, folder=handle, names=rest)
+        yield location
+        undo.pop_all()
+
+
+def _remove_if_empty(folder: int, name: str) -> None:
+    with suppress(OSError):
+        os.rmdir(name, dir_fd=folder)
+
+
+def _no_such_version(name: str, kept: list[Version], days: float) -> str:
     if not kept:
         return (
             f"The history has no earlier version of {name}. It holds what was overwritten or deleted through this "
-            f"server in the last {days:g} days, under the path that it had then."
+            f"server in the last {days:g} days. A file that was moved has its versions at its new path."
         )
-    lines = [f"{row.version} until {_when(row)} ({row.operation})" for row in kept[:_MOST_LISTED]]
+    lines = [
+        f"{row.version} by {_shown(row.author)}, until {_when(row)} ({row.operation} by {_shown(row.user_name)})"
+        for row in kept[:_MOST_LISTED]
+    ]
     older = ["[and older ones]"] if len(kept) > _MOST_LISTED else []
     return "\n".join([f"{name} has no such version. These are kept, newest first:", *lines, *older])
 
 
-def _when(row: history.Version) -> str:
+def _shown(user: str) -> str:
+    return printable(user) or "somebody outside Foldergate"
+
+
+def _when(row: Version) -> str:
     return f"{datetime.fromtimestamp(row.time, UTC):%Y-%m-%d %H:%M:%S} UTC"
