@@ -3,6 +3,7 @@ import random
 import re
 import subprocess
 import time
+import zipfile
 
 import pytest
 from sqlalchemy import func, select
@@ -74,6 +75,18 @@ def test_deleted_files_links_and_folders_come_back_as_they_were(desk):
     assert everything_in(desk.folder) == before
     assert [(desk / name).stat().st_mode & 0o777 for name in ("folder", "folder/photo.png")] == [0o750, 0o440]
     assert "nowhere" not in "".join(replies)
+
+
+def test_a_deleted_keynote_deck_comes_back_and_a_private_key_stays_hidden(desk):
+    with zipfile.ZipFile(desk / "deck.key", "w") as deck:
+        deck.writestr("Index/Document.iwa", "slides")
+    desk.put("tls.key", "-----BEGIN PRIVATE KEY-----")
+    before = everything_in(desk.folder)
+    desk.ok("delete_file", file_path="deck.key")
+    desk.ok("restore_file", file_path="deck.key")
+    assert everything_in(desk.folder) == before
+    hidden, missing = (desk.refused("restore_file", file_path=name) for name in ("tls.key", "none.key"))
+    assert hidden == missing.replace("none", "tls")
 
 
 def test_deleting_a_link_leaves_its_target(desk):

@@ -129,6 +129,28 @@ def test_moving_a_file_out_of_a_denied_folder_does_not_release_its_versions(offi
     assert "These are kept" in hanna.error("restore_file", file_path=f"{top}/a", version="?")
 
 
+def test_a_renamed_denied_folder_that_was_deleted_does_not_come_back_open(site):
+    server = site.configure(denying("hr")).write({"hr/a": "secret"}).serve("--writable")
+    hanna = server.client("hanna")
+    hanna.ok("read_file", file_path="hr/a")
+    (site.root / "hr").rename(site.root / "people")
+    for path in ("people/a", "people"):
+        hanna.ok("delete_file", file_path=path)
+    for path in ("people/a", "people"):
+        assert "update the rule" in hanna.error("restore_file", file_path=path)
+    site.configure(denying("people"))
+    wait_for(lambda: not hanna.call("restore_file", file_path="people/a").is_error, 30, "the reload")
+
+
+def test_a_secret_that_the_operator_replaced_stays_closed_under_another_name(desk):
+    desk.put("a", "one")
+    version = version_in(desk.ok("delete_file", file_path="a"))
+    secret = desk.put(".env", "secret")
+    desk.site.cli("history", "restore", f"{desk.name}/.env", "--version", version)
+    secret.rename(desk / "env.txt")
+    assert NO_HISTORY in desk.refused("restore_file", file_path="env.txt")
+
+
 @pytest.mark.parametrize("backup", [None, "a~"])
 def test_versions_outlast_an_editors_save_and_then_follow_the_new_file(desk, backup):
     file = desk.put("a", "one")

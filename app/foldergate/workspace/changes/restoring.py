@@ -7,10 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from sqlalchemy import select
+
 from foldergate.access.patterns import plain
+from foldergate.access.readers import Readers, lets_in
 from foldergate.access.record import printable
 from foldergate.errors import Refusal
-from foldergate.store.tables.history import history
+from foldergate.store.tables.history import history, history_readers
 from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.attributes import Attributes
 from foldergate.workspace.changes.history import contents, places, versions
@@ -40,12 +43,17 @@ class _Past(NamedTuple):
 
 
 def restore(view: View, file_path: str, version: str, expected_version: str = "") -> str:
-    with claimed(view, Aim(file_path, "write")) as (location,):
+    view.rights.may_make_deck = True
+    aim = Aim(file_path, "write")
+    with claimed(view, aim) as (location,):
         past = _past(view, location.path)
-        meant = location.path if location.status or past.open else _deleted_path(view, file_path, location.path)
-        if meant == location.path:
+        if location.status or past.open:
             return _restore(view, location, past, version, expected_version)
-    with claimed(view, Aim(meant, "write", is_exact=True)) as (location,):
+        if (meant := _deleted_path(view, file_path, location.path)) != location.path:
+            aim = Aim(meant, "write", is_exact=True)
+        else:
+            view.rights.may_make_deck = False  # or the answer would show where no private key is hidden
+    with claimed(view, aim) as (location,):
         return _restore(view, location, _past(view, location.path), version, expected_version)
 
 
@@ -92,6 +100,8 @@ def _restore(view: View, location: Location, past: _Past, version: str, expected
         _check_discards_only_own_work(view, name, past, chosen, old)
         if expected_version:
             raise Refusal(f"{name} is not at expected_version, so it was left alone. Read it again.", "version changed")
+    if (len(location.names) > 1 or chosen.kind == "folder") and not versions.is_operator(view.access):
+        _check_folder_stays_closed(view, location, chosen)
     new = _snapshot(view, chosen)
     keeping = Keeping(view, location.path, restores=past.near)
     folders = _attributes_of_missing_folders(view, location, past, chosen)
@@ -122,6 +132,19 @@ def _check_discards_only_own_work(view: View, name: str, past: _Past, chosen: Ve
             "To take back only your own change, use edit_file. If their changes should go too, call again with "
             f"expected_version={present.version}; what is replaced stays in the history.",
             "would discard the work of others",
+        )
+
+
+def _check_folder_stays_closed(view: View, location: Location, chosen: Version) -> None:
+    """A deny that had followed a renamed folder does not know the folder that a restore makes in its place."""
+    with view.workspace.store.read() as connection:
+        before = connection.scalar(select(history_readers.c.readers).where(history_readers.c.id == chosen.readers_id))
+    after = view.access.readers(location.path)
+    if before and lets_in(Readers.from_json(before), Readers.from_json(after), view.access.policy.settings):
+        raise Refusal(
+            f"{show(location.path)} was not restored, since a deny covered the deleted folder and would not cover the "
+            "new one. Ask the server's operator to update the rule, or to restore it.",
+            "would widen access",
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, exists, select
 
 from foldergate.access.policy import Policy
+from foldergate.access.readers import Readers
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history, history_files
 from foldergate.workspace.changes.history import places, versions
@@ -55,6 +56,8 @@ def add_missing_readers(workspace: Workspace, policy: Policy) -> None:
 
 def readers_at(workspace: Workspace, policy: Policy, path: str) -> str:
     """Who may read `path`, where no caller has gone to it under that policy."""
+    if policy.secrets.covering(path) or policy.secrets.may_be_key(path):
+        return Readers(allows=(), denies=(), groups={}).to_json()
     rights = Rights(policy.access(versions.OPERATOR), workspace.tree, workspace.denied_folders, lambda: None)
     root, _ = workspace.tree.split(path)
     assert root is not None

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from foldergate.config.values import MIB
 from foldergate.errors import Refusal
@@ -65,7 +65,7 @@ class Packed:
                 self._store.lock(connection, "history")
                 yield connection
                 self._add(connection, last)
-        except Refusal:
+        except (Refusal, StoreError):
             if others:
                 with suppress(StoreError):  # pruning does it later
                     discard(self._store, self.id)
@@ -86,8 +86,10 @@ def erasing(store: Store, *, durable: bool = False) -> Iterator[Connection]:
 
 
 def discard(store: Store, content_id: str) -> None:
+    """Remove a content, unless a version has it: a commit that was reported as failed may have been made."""
+    is_named = exists().where(history.c.content_id == content_id)
     with erasing(store) as connection:
-        connection.execute(history_pieces.delete().where(history_pieces.c.content_id == content_id))
+        connection.execute(history_pieces.delete().where(history_pieces.c.content_id == content_id, ~is_named))
 
 
 def stored_size(connection: Connection, version: Version) -> int:
