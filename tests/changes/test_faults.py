@@ -1,6 +1,9 @@
+import asyncio
+import json
 import os
 import random
 import resource
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,10 +15,13 @@ import httpx2
 import pytest
 
 from foldergate.access.caller import Caller
+from foldergate.access.gatekeeper import Call
 from foldergate.access.policy import UNFINISHED_PREFIX, Policy
 from foldergate.access.record import CallRecord
+from foldergate.catalog.runner import Runner
 from foldergate.config.loading import Launch
 from foldergate.errors import Refusal, TimedOut
+from foldergate.store.database import StoreError
 from foldergate.workspace.changes import disk, locks, syscalls
 from foldergate.workspace.changes.deleting import delete
 from foldergate.workspace.changes.moving import move
@@ -25,6 +31,8 @@ from foldergate.workspace.changes.writing import edit, write
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 from tests.changes.desk import WRITABLE, everything_in, version_in
+from tests.support.client import request_parts
+from tests.support.site import FOLDERGATE
 from tests.support.tools import wait_for
 
 BODY = "some text that takes a while to write\n" * 40_000
@@ -32,6 +40,12 @@ BODY = "some text that takes a while to write\n" * 40_000
 
 def strays(folder):
     return [name for name in os.listdir(folder) if name.startswith(UNFINISHED_PREFIX)]
+
+
+def mount(site, *arguments):
+    if subprocess.run(["mount", *arguments], capture_output=True).returncode:
+        pytest.skip("this user cannot mount a file system")
+    site.cleanup.callback(subprocess.run, ["umount", "--lazy", arguments[-1]], check=True)
 
 
 def test_kill_9_during_writes_leaves_each_file_whole_and_nothing_locked(site):
@@ -83,9 +97,7 @@ def test_what_a_crash_left_is_never_served_and_blocks_nothing(desk):
 
 
 def test_a_full_disk_leaves_the_old_content_and_no_stray(site):
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", site.root], capture_output=True).returncode:
-        pytest.skip("this user cannot mount a small file system")
-    site.cleanup.callback(subprocess.run, ["umount", "--lazy", site.root], check=True)
+    mount(site, "-t", "tmpfs", "-o", "size=2m", "tmpfs", site.root)
     client = site.configure(WRITABLE).write({"a": f"one\n{BODY}"}).serve("--writable").client()
 
     assert "a was not changed: No space" in client.error("edit_file", file_path="a", old_text="one", new_text="two")
@@ -141,15 +153,53 @@ def test_a_change_whose_intent_cannot_be_recorded_is_not_made(desk):
     assert "no earlier version" in desk.refused("restore_file", file_path="a")
 
 
-def test_a_change_whose_outcome_cannot_be_recorded_is_not_answered_but_can_be_traced_and_undone(desk):
+def test_a_change_whose_outcome_cannot_be_recorded_is_answered_and_can_be_traced_and_undone(desk):
     file = desk.put("a", "one")
-    arguments = {"file_path": f"{desk.name}/a", "old_text": "one", "new_text": "two"}
     with audit_failing(desk.site, "ok"):
-        assert desk.client.post("tools/call", {"name": "edit_file", "arguments": arguments}).status_code == 503
+        desk.edit("a", "one", "two")
     [intent] = desk.site.audit("--path", f"{desk.name}/a")
     assert (intent["outcome"], intent["version_after"]) == ("intent", desk.version("a"))
-    desk.ok("restore_file", file_path="a")
-    assert file.read_text() == "one"
+    with audit_failing(desk.site, "ok"):
+        desk.ok("restore_file", file_path="a")
+        desk.ok("write_file", file_path="new/b", content="one")
+        desk.ok("move_file", source_path="new", destination_path="moved")
+        desk.ok("delete_file", file_path="moved/b")
+        dry_run = {"file_path": f"{desk.name}/a", "old_text": "one", "new_text": "two", "dry_run": True}
+        assert desk.client.post("tools/call", {"name": "edit_file", "arguments": dry_run}).status_code == 503
+    assert everything_in(desk.folder) == {file.name: b"one", "moved": None}
+
+
+def test_over_stdio_too_a_change_is_answered_when_its_outcome_cannot_be_recorded(site):
+    site.write({"a": "one"}).store()
+    calls = [("read_file", {}), ("edit_file", {"old_text": "one", "new_text": "two"})]
+    lines = []
+    for name, arguments in calls:
+        _, body = request_parts("tools/call", {"name": name, "arguments": {"file_path": "a", **arguments}})
+        lines.append(json.dumps(json.loads(body) | {"id": name}) + "\n")
+    with audit_failing(site, "ok"):
+        command = [FOLDERGATE, "stdio", *site.folders, *site.flags, "--writable"]
+        output = subprocess.run(command, input="".join(lines), capture_output=True, text=True, timeout=120).stdout
+    replies = {reply["id"]: reply for reply in map(json.loads, output.splitlines())}
+    assert "not answered" in replies["read_file"]["error"]["message"]
+    assert replies["edit_file"]["result"]["content"][0]["text"].startswith("Edited a")
+
+
+def test_on_a_state_disk_that_is_nearly_full_each_reply_says_whether_the_file_changed(site):
+    site.state.mkdir()
+    mount(site, "-t", "tmpfs", "-o", "size=8m", "tmpfs", site.state)
+    server = site.configure(WRITABLE).write({"a": "0"}).serve("--writable")
+    client, file, outcomes = server.client(), site.root / "a", set()
+    client.ok("read_file", file_path="a")
+    for free in range(0, 160 * 1024, 8 * 1024):
+        (site.state / "filler").unlink(missing_ok=True)
+        (site.state / "filler").write_bytes(bytes(shutil.disk_usage(site.state).free - free))
+        before = file.read_text()
+        arguments = {"file_path": "a", "old_text": before, "new_text": f"{before}+"}
+        response = client.post("tools/call", {"name": "edit_file", "arguments": arguments})
+        has_changed = file.read_text() != before
+        assert ("Edited a" in response.text) == has_changed, response.text
+        outcomes.add(has_changed)
+    assert outcomes == {True, False}
 
 
 # The rest must act at one exact step of a change, which no client can. They call the workspace in this process.
@@ -242,3 +292,15 @@ def test_an_old_stray_is_swept_and_a_fresh_one_of_another_file_is_not(site, view
     monkeypatch.setattr(disk, "_ABANDONED_SECONDS", -1)
     write(view(), "b", "x", "")
     assert strays(site.root) == []
+
+
+@pytest.mark.parametrize("failure", [StoreError(), OSError(5, "Input/output error"), KeyError()])
+def test_whatever_fails_after_a_change_the_reply_says_that_it_was_made(view, failure):
+    def edit_and_fail(view):
+        edit_a(view)
+        raise failure
+
+    made = view()
+    call = Call(made.access, made.record, None)
+    with pytest.raises(Refusal, match="The change was made"):
+        asyncio.run(Runner(made.workspace).run(call, edit_and_fail, changes=True))

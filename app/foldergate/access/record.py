@@ -3,6 +3,7 @@
 import random
 import re
 import time
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from foldergate.access.caller import Caller
@@ -38,6 +39,8 @@ class CallRecord:
     count: int = 1
     version_before: str = ""
     version_after: str = ""
+    # Once a file has changed, the reply must say so whatever fails next. The intent is in the trail by then.
+    has_changed_files: bool = False
     request_id: str = field(default_factory=lambda: f"{random.getrandbits(64):016x}")  # unique, and no secret
     time: float = field(default_factory=time.time)
 
@@ -66,3 +69,7 @@ class CallRecord:
             "version_before": self.version_before,
             "version_after": self.version_after,
         }
+
+
+# Lets the code that writes to the disk, which knows nothing of callers, set `has_changed_files`.
+current_record: ContextVar[CallRecord] = ContextVar("current_record")

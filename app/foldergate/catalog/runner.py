@@ -1,6 +1,7 @@
 """Runs every tool, resource, prompt and completion under the same deadline and error translation."""
 
 import asyncio
+import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -9,6 +10,7 @@ import anyio
 import structlog
 
 from foldergate.access.gatekeeper import Call
+from foldergate.access.record import CallRecord, current_record
 from foldergate.errors import Refusal, TimedOut
 from foldergate.store.database import StoreError, describe
 from foldergate.workspace.view import View, WouldBlock
@@ -46,30 +48,39 @@ class Runner:
             return await self._in_thread(work, view, changes)
         except Refusal:
             raise
-        except StoreError as error:
-            raise Refusal("The server's database is unavailable. Try again.", f"store: {describe(error)}") from None
-        except OSError as error:
-            # Only the cause: the exception's own text may hold a host path.
-            cause = error.strerror or type(error).__name__
-            raise Refusal(f"The server could not use the file: {cause}.", cause) from None
         except Exception as error:
-            request_id = call.record.request_id
-            log.exception("call crashed", request_id=request_id, operation=call.record.operation)
-            raise Refusal(f"Internal error in request {request_id}.", f"crash: {type(error).__name__}") from None
+            refusal = _as_refusal(error, call.record)
+            if call.record.has_changed_files:
+                message = "The change was made, but a later step failed. Do not repeat it: check the result."
+                raise Refusal(message, f"made, but then: {refusal.reason}") from None
+            raise refusal from None
 
     async def _in_thread(self, work: Callable[[View], T], view: View, changes: bool) -> T:
-        result = asyncio.get_running_loop().run_in_executor(self._threads, work, view)
+        loop = asyncio.get_running_loop()
         if changes:
+            context = contextvars.Context()
+            context.run(current_record.set, view.record)
             # Giving up on a change would report an outcome that may not be the real one.
             with anyio.CancelScope(shield=True):
-                return await result
+                return await loop.run_in_executor(self._threads, context.run, work, view)
         try:
             async with asyncio.timeout(view.access.limits.call_timeout_seconds + _GRACE_SECONDS):
-                return await result
+                return await loop.run_in_executor(self._threads, work, view)
         except TimeoutError:
             raise TimedOut from None
         finally:
             view.deadline = 0  # stops work whose caller has gone
+
+
+def _as_refusal(error: Exception, record: CallRecord) -> Refusal:
+    if isinstance(error, StoreError):
+        return Refusal("The server's database is unavailable. Try again.", f"store: {describe(error)}")
+    if isinstance(error, OSError):
+        # Only the cause: the exception's own text may hold a host path.
+        cause = error.strerror or type(error).__name__
+        return Refusal(f"The server could not use the file: {cause}.", cause)
+    log.exception("call crashed", request_id=record.request_id, operation=record.operation)
+    return Refusal(f"Internal error in request {record.request_id}.", f"crash: {type(error).__name__}")
 
 
 def capped(text: str, max_bytes: int) -> str:

@@ -107,4 +107,8 @@ async def _answer(gatekeeper: Gatekeeper, caller: Caller, context: Context, call
         raise
     finally:
         with anyio.CancelScope(shield=True):
-            await gatekeeper.settle(call)
+            try:
+                await gatekeeper.settle(call)
+            except NotRecorded:
+                if not record.has_changed_files:
+                    raise

@@ -47,7 +47,8 @@ class Gate:
         try:
             await self._admit_and_record(scope, receive, record, answer)
         except (StoreError, NotRecorded):
-            answer.replace(unavailable())
+            if not record.has_changed_files:
+                answer.replace(unavailable())
         headers = [*answer.headers, (b"x-request-id", record.request_id.encode())]
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})

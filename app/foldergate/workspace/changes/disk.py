@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from foldergate.access.policy import UNFINISHED_PREFIX
+from foldergate.access.record import current_record
 from foldergate.config.values import KIB
 from foldergate.errors import Refusal
 from foldergate.workspace.changes.snapshots import Snapshot
@@ -112,7 +113,9 @@ def parent_of(location: Location) -> Iterator[int]:
 
 
 def sync(folder: int) -> None:
-    """Make a change to a folder's entries outlast a power cut."""
+    """The last step of every change: note that it was made, and make it outlast a power cut."""
+    if record := current_record.get(None):
+        record.has_changed_files = True
     try:
         _flush(folder)
     except OSError as error:
