@@ -7,6 +7,7 @@ import threading
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import pytest
 from cryptography import x509
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from joserfc import jwk
 
 from foldergate.auth.fetching import is_public
+from foldergate.store.tables.oauth import clients
 from tests.support.oauth import CALLBACK, App, Browser, add_user, text_of
 from tests.support.site import ALLOW_ALL
 
@@ -76,8 +78,9 @@ def server(shared_site, publisher):
 
 
 def test_a_client_known_only_by_its_document_connects_and_is_fetched_once(server, publisher, stranger):
-    # ChatGPT's document names a method that we do not offer.
-    app = App(stranger, publisher.publish(token_endpoint_auth_method="private_key_jwt"))
+    # ChatGPT's document prefers a method that we do not offer.
+    methods = {"token_endpoint_auth_methods_supported": ["none", "private_key_jwt"]}
+    app = App(stranger, publisher.publish(token_endpoint_auth_method="private_key_jwt", **methods))
     before = publisher.connections
     page = stranger.get(app.url())
     assert (page.url.path, publisher.connections) == ("/sign-in", before)
@@ -104,6 +107,36 @@ def test_a_client_known_only_by_its_document_connects_and_is_fetched_once(server
 def test_a_bad_document_is_refused_with_the_cause(alice, publisher, document, cause):
     page = alice.get(App(alice, publisher.publish(**document)).url())
     assert (page.status_code, cause in text_of(page)) == (400, True), text_of(page)
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [
+        {"token_endpoint_auth_method": "private_key_jwt"},
+        {"token_endpoint_auth_method": "tls_client_auth"},
+        {"token_endpoint_auth_method": "client_secret_jwt"},
+        {"token_endpoint_auth_methods_supported": ["private_key_jwt"]},
+    ],
+)
+def test_a_client_that_insists_on_authenticating_is_not_taken_for_a_public_one(alice, publisher, methods):
+    app = App(alice, publisher.publish(**methods))
+    page = alice.get(app.url())
+    assert (page.status_code, "invalid_client" in text_of(page)) == (400, True), text_of(page)
+    assert app.exchange("a code").json()["error"] == "invalid_client"
+    registration = alice.http.post("/register", json={"redirect_uris": [CALLBACK]} | methods)
+    assert (registration.status_code, registration.json()["error"]) == (400, "invalid_client_metadata")
+
+
+def test_once_a_document_is_seen_to_insist_its_refresh_tokens_stop(server, alice, publisher):
+    app = App(alice, publisher.publish())
+    refresh_token = app.connect()["refresh_token"]
+    path = urlsplit(app.id).path
+    document = json.loads(publisher.pages[path][2]) | {"token_endpoint_auth_method": "private_key_jwt"}
+    publisher.pages[path] = 200, {}, json.dumps(document).encode()
+    with server.site.store().write() as connection:
+        connection.execute(clients.update().where(clients.c.id == app.id).values(described_at=0))
+    assert alice.get(app.url()).status_code == 400
+    assert app.refresh(refresh_token).json()["error"] == "invalid_client"
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.1", "2130706433", "[::ffff:7f00:1]"])

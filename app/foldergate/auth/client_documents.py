@@ -7,15 +7,17 @@ from urllib.parse import unquote, urlsplit
 import httpx2
 from anyio import to_thread
 
+from foldergate.access.record import printable
 from foldergate.access.usage import Budget, Meter
 from foldergate.auth import redirects
 from foldergate.auth.clients import Client, find_client, save_client
 from foldergate.auth.fetching import FetchFailed, fetch_from_stranger
-from foldergate.auth.registration import SECRET_METHODS, parse_metadata
+from foldergate.auth.registration import ClientMetadata, parse_metadata
 from foldergate.auth.throttle import Throttle
 from foldergate.config.auth import AuthSettings
 from foldergate.errors import Refusal
 from foldergate.store.database import Store
+from foldergate.store.tables.oauth import clients
 
 _LARGEST = 16 * 1024
 _FRESH_SECONDS = 600
@@ -37,9 +39,14 @@ async def load_document(store: Store, meter: Meter, auth: AuthSettings, url: str
     await to_thread.run_sync(_FETCHES.take, meter, user)
     try:
         may_be_private = urlsplit(url).hostname in auth.private_document_hosts
-        client = _described(url, await fetch_from_stranger(url, _LARGEST, may_be_private=may_be_private), auth)
-    except (FetchFailed, Refusal, httpx2.InvalidURL) as problem:
-        message = f"The client's metadata document {url} cannot be used: {str(problem).rstrip('.')}."
+        metadata = parse_metadata(await fetch_from_stranger(url, _LARGEST, may_be_private=may_be_private))
+        if problem := _authentication_problem(metadata):
+            # A copy from before the document said so would go on getting tokens with no authentication.
+            await to_thread.run_sync(_forget, store, url)
+            raise Refusal(f"{problem} (invalid_client)")
+        client = _described(url, metadata, auth)
+    except (FetchFailed, Refusal, httpx2.InvalidURL) as error:
+        message = f"The client's metadata document {url} cannot be used: {str(error).rstrip('.')}."
         raise Refusal(message, "unusable client document") from None
 
     def save() -> None:
@@ -49,15 +56,26 @@ async def load_document(store: Store, meter: Meter, auth: AuthSettings, url: str
     await to_thread.run_sync(save)
 
 
-def _described(url: str, body: bytes, auth: AuthSettings) -> Client:
-    metadata = parse_metadata(body)
+def _authentication_problem(metadata: ClientMetadata) -> str | None:
+    """A client with a document can use only the method "none" here. ChatGPT prefers another, but lists both."""
+    methods = metadata.auth_methods("none")
+    if (metadata.token_endpoint_auth_method or "").startswith("client_secret"):
+        return "a client with a public document cannot have a shared secret"
+    if "none" not in methods:
+        return f"it must authenticate by {printable(methods[0][:40])}, which this server does not offer"
+    return None
+
+
+def _forget(store: Store, url: str) -> None:
+    with store.write() as connection:
+        connection.execute(clients.delete().where(clients.c.id == url))
+
+
+def _described(url: str, metadata: ClientMetadata, auth: AuthSettings) -> Client:
     if metadata.client_id != url:
         raise Refusal("its client_id is not its own URL")
     if not metadata.client_name:
         raise Refusal("it has no client_name")
-    # Any other method counts as "none": ChatGPT names private_key_jwt, and uses it only where a server offers it.
-    if metadata.token_endpoint_auth_method in SECRET_METHODS:
-        raise Refusal("a client with a public document cannot have a shared secret")
     uris = [uri for uri in metadata.redirect_uris if redirects.is_acceptable(uri, auth)]
     if not uris:
         raise Refusal(redirects.explain_refusal(metadata.redirect_uris[0]))

@@ -20,6 +20,7 @@ from foldergate.store.database import Store
 from foldergate.store.tables.oauth import clients
 
 SECRET_METHODS = ("client_secret_basic", "client_secret_post")
+AUTH_METHODS = ["none", *SECRET_METHODS]
 _MOST_UNUSED = 5000
 _LONGEST_NAME = 80
 
@@ -31,6 +32,12 @@ class ClientMetadata(BaseModel):
     client_name: str | None = None
     redirect_uris: list[str] = Field(min_length=1, max_length=20)
     token_endpoint_auth_method: str | None = None
+    token_endpoint_auth_methods_supported: list[str] | None = None
+
+    def auth_methods(self, default: str) -> list[str]:
+        """The ways in which the client is willing to authenticate, its own choice first."""
+        named = [self.token_endpoint_auth_method, *(self.token_endpoint_auth_methods_supported or [])]
+        return [method for method in named if method] or [default]
 
     @property
     def name(self) -> str:
@@ -53,9 +60,11 @@ def register(store: Store, meter: Meter, auth: AuthSettings, body: bytes, addres
     for uri in metadata.redirect_uris:
         if not redirects.is_acceptable(uri, auth):
             raise Refusal(redirects.explain_refusal(uri), "invalid_redirect_uri")
+    method = next((method for method in metadata.auth_methods("client_secret_basic") if method in AUTH_METHODS), None)
+    if method is None:
+        raise Refusal(f"token_endpoint_auth_method: use one of {', '.join(AUTH_METHODS)}.", "invalid_client_metadata")
     Throttle("registrations_per_minute", Budget(auth.registrations_per_minute)).take(meter, network_of(address))
 
-    method = metadata.token_endpoint_auth_method or "client_secret_basic"
     secret = new_secret(SECRET_PREFIX) if method in SECRET_METHODS else None
     client_id = DYNAMIC_PREFIX + secrets.token_hex(12)
     client = Client(client_id, "dynamic", metadata.name, metadata.redirect_uris, secret_hash=secret and hashed(secret))
@@ -73,6 +82,6 @@ def register(store: Store, meter: Meter, auth: AuthSettings, body: bytes, addres
         "grant_types": ["authorization_code", "refresh_token"],
         "response_types": ["code"],
         "scope": " ".join((*SCOPES, "offline_access")),
-        "token_endpoint_auth_method": method if secret else "none",
+        "token_endpoint_auth_method": method,
         **({"client_secret": secret, "client_secret_expires_at": 0} if secret else {}),
     }

@@ -12,7 +12,7 @@ from foldergate.access.record import CallRecord
 from foldergate.access.usage import Budget, Meter
 from foldergate.auth.clients import scopes_within
 from foldergate.auth.oauth.protocol import OAuthClient, OAuthRequest
-from foldergate.auth.registration import SECRET_METHODS
+from foldergate.auth.registration import AUTH_METHODS, SECRET_METHODS
 from foldergate.auth.throttle import Throttle
 from foldergate.auth.tokens import REFRESH_PREFIX, create_grant, hashed, is_live, issue_token, new_secret, revoke_grants
 from foldergate.auth.trail import recorded
@@ -20,7 +20,6 @@ from foldergate.auth.users import STANDING, find_user, lapse
 from foldergate.store.tables.identity import grants, users
 from foldergate.store.tables.oauth import clients, codes, refresh_tokens
 
-AUTH_METHODS = ["none", *SECRET_METHODS]
 _CODE_SECONDS = 120
 # By user, never by address: a hosted assistant refreshes for all its users from a few addresses.
 _ISSUES = Throttle("tokens issued in a minute", Budget(300))

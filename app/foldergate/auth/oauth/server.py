@@ -10,8 +10,9 @@ from sqlalchemy import Row, select
 from foldergate.access.caller import SCOPES
 from foldergate.auth import redirects
 from foldergate.auth.clients import Client, find_client
-from foldergate.auth.oauth.grant_types import AUTH_METHODS, CodeGrant, RefreshGrant, ServiceGrant, StrictPkce
+from foldergate.auth.oauth.grant_types import CodeGrant, RefreshGrant, ServiceGrant, StrictPkce
 from foldergate.auth.oauth.protocol import OAuthClient, OAuthRequest
+from foldergate.auth.registration import AUTH_METHODS
 from foldergate.auth.tokens import REFRESH_PREFIX, hashed, revoke_grants
 from foldergate.auth.trail import recorded
 from foldergate.config.settings import Settings
