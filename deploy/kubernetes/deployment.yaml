@@ -87,8 +87,6 @@ spec:
         - name: key
           secret:
             secretName: foldergate
-            items:
-              - {key: secret-key, path: secret-key}
         - name: state # only caches: with PostgreSQL, all that must last is in the database
           emptyDir: {}
         - name: tmp

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+import orjson
+from sqlalchemy import Connection, Row, bindparam, select, text
 from sqlalchemy.exc import NoResultFound
 
 from foldergate.access.patterns import PathPatterns, folded
@@ -23,6 +24,7 @@ _START = audit_ends.c.name == "start"
 _LOCK_END = Prepared(select(audit_ends.c.row_id, audit_ends.c.link).where(_END).with_for_update())
 _MOVE_END = Prepared(audit_ends.update().where(_END).values(row_id=bindparam("new_id"), link=bindparam("new_link")))
 _INSERT = Prepared(audit.insert())
+_INSERT_JSON = Prepared(text("INSERT INTO audit SELECT * FROM json_populate_recordset(NULL::audit, :rows)"))
 
 
 class Broken(Exception):
@@ -40,7 +42,12 @@ def append(store: Store, connection: Connection, rows: Sequence[Mapping[str, Any
         mac = store.chain.mac(link, (row_id, *row.values()))
         link = store.chain.link_after(mac)
         chained.append({"id": row_id, **row, "mac": mac})
-    _INSERT.run_for_each(connection, chained)
+    if store.is_sqlite:
+        _INSERT.run_for_each(connection, chained)
+    else:
+        # One statement. The driver would send several as a pipeline, during which PostgreSQL does not count the
+        # session as idle, so a replica that froze there would keep the lock for good.
+        _INSERT_JSON.run(connection, rows=orjson.dumps(chained, default=lambda mac: f"\\x{mac.hex()}").decode())
     _MOVE_END.run(connection, new_id=row_id, new_link=link)
 
 

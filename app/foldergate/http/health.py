@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from foldergate.access import audit
 from foldergate.access.gatekeeper import Gatekeeper
 from foldergate.access.usage import Budget
 from foldergate.errors import Refusal
@@ -44,8 +45,10 @@ def health_routes(gatekeeper: Gatekeeper, tree: Tree) -> list[Route]:
 
 def _store_works(gatekeeper: Gatekeeper) -> bool:
     try:
-        # A store that is locked or full still reads, so only a write shows that calls can be recorded.
-        gatekeeper.meter.take("readiness", Budget(1))
+        # A store that is locked or full still reads. So take the locks that recording a call takes, and write.
+        with gatekeeper.store.write_quickly() as connection:
+            audit.append(gatekeeper.store, connection, [])
+            gatekeeper.meter.add(connection, "readiness", Budget(1))
     except StoreError:
         return False
     return True

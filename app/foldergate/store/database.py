@@ -9,14 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, select, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from foldergate.config.settings import Settings
 from foldergate.errors import SetupError
 from foldergate.store.chain import Chain
 from foldergate.store.key import Key, new_key
+from foldergate.store.postgresql import allow_idling, check_encoding, open_engine, parse_url
 from foldergate.store.prepared import Prepared
 
 DATABASE_FILE = "foldergate.db"
@@ -42,7 +43,7 @@ class Store:
         """Open the store; create or migrate it first where that is needed."""
         url = _url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(url, "FULL") if self.is_sqlite else _postgresql_engine(url)
+        self.engine = _sqlite_engine(url, "FULL") if self.is_sqlite else open_engine(url)
         self._quick_engine = _sqlite_engine(url, "NORMAL") if self.is_sqlite else self.engine
         self._kept: list[Connection] = []
         try:
@@ -107,6 +108,8 @@ class Store:
     def _prepare(self, settings: Settings) -> None:
         newest = max(path.name[:4] for path in (_MIGRATIONS / "versions").glob("*.py"))
         with self.read() as connection:
+            if not self.is_sqlite:
+                check_encoding(connection)
             revision = _revision(connection)
         if revision is None and not settings.secret_key_file and not settings.key_path.exists():
             _write_key(settings.key_path)
@@ -132,6 +135,7 @@ class Store:
         with self.write() as connection:
             if not self.is_sqlite:
                 connection.execute(text("SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0"))
+                allow_idling(connection, 0)
             self.lock(connection, "migrations")
             is_new = _revision(connection) is None
             config = Config(attributes={"connection": connection})
@@ -173,12 +177,15 @@ def _write_key(path: Path) -> None:
 
 
 def _url(settings: Settings) -> URL:
-    if settings.database_url is None:
-        return URL.create("sqlite", database=str(settings.state_path / DATABASE_FILE))
-    try:
-        return make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
-    except (ArgumentError, ValueError):
-        raise SetupError("database_url: it is not a valid URL; percent-encode signs in its password") from None
+    if settings.database_url is not None:
+        return parse_url(settings.database_url.get_secret_value())
+    if sqlite3.sqlite_version_info < (3, 35):  # the first with RETURNING
+        raise SetupError(
+            f"This Python uses SQLite {sqlite3.sqlite_version}, and Foldergate needs 3.35 or later. Install Foldergate "
+            "with a Python that brings its own SQLite (`uv python install` gets one), run the container, or set "
+            "database_url to use PostgreSQL."
+        )
+    return URL.create("sqlite", database=str(settings.state_path / DATABASE_FILE))
 
 
 def _sqlite_engine(url: URL, synchronous: str) -> Engine:
@@ -198,23 +205,5 @@ def _sqlite_engine(url: URL, synchronous: str) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous={synchronous}; PRAGMA foreign_keys=ON")
-
-    return engine
-
-
-def _postgresql_engine(url: URL) -> Engine:
-    engine = create_engine(
-        url,
-        connect_args={"connect_timeout": _WAIT_SECONDS, "tcp_user_timeout": 2000 * _WAIT_SECONDS},
-        hide_parameters=True,
-        pool_pre_ping=True,
-        max_overflow=20,
-        pool_timeout=_WAIT_SECONDS,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        connection.execute(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
-        connection.commit()
 
     return engine

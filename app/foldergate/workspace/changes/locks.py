@@ -15,6 +15,7 @@ from sqlalchemy import func, select
 from foldergate.access.patterns import folded
 from foldergate.errors import TimedOut
 from foldergate.store.database import Store, StoreError
+from foldergate.store.postgresql import allow_idling
 from foldergate.workspace.view import View
 
 # Paths share a fixed set of locks, so that lock files never pile up.
@@ -100,6 +101,8 @@ def _busy() -> TimedOut:
 @contextmanager
 def _advisory_locks(view: View, store: Store, locks: list[tuple[int, bool]]) -> Iterator[None]:
     with turn(view, _advisory_turns), store.read() as connection:
+        # This connection is idle throughout the change, and one that has begun may run past the call's deadline.
+        allow_idling(connection, view.access.limits.call_timeout_seconds + 60)
         for number, is_exclusive in locks:
             take = func.pg_try_advisory_xact_lock if is_exclusive else func.pg_try_advisory_xact_lock_shared
             for _ in _attempts(view):
