@@ -49,6 +49,7 @@ def recorded(
             change.undo()
         if isinstance(error, Refusal):
             raise
+        record.has_changed_files = False  # the folders that a restore made on its way are gone again
         raise Refusal(f"{show(location.asked)} was not changed: {_cause(error)}.", error.strerror or "") from None
     record.version_after = makes
     # The change is made, so it must not be reported as failed. The history can find the file again by itself.
