@@ -223,10 +223,10 @@ def test_a_read_only_file_is_refused(desk):
     assert "read-only" in refused_edit(desk, "a", "one", "two")
 
 
-def test_another_hard_link_keeps_the_old_content(desk, tmp_path):
+def test_another_hard_link_stays_the_same_file(desk, tmp_path):
     os.link(desk.put("a", "one\n"), tmp_path / "outside")
-    assert "other hard links keep the old content" in desk.edit("a", "one", "two")
-    assert (tmp_path / "outside").read_text() == "one\n"
+    assert "other hard links" in desk.edit("a", "one", "two")
+    assert (tmp_path / "outside").read_text() == "two\n"
 
 
 def test_an_edit_through_a_link_changes_the_target_and_keeps_the_link(desk):

@@ -1,10 +1,12 @@
 import asyncio
+import fcntl
 import json
 import os
 import random
 import resource
 import shutil
 import sqlite3
+import stat
 import subprocess
 import sys
 import time
@@ -28,6 +30,7 @@ from foldergate.workspace.changes.moving import move
 from foldergate.workspace.changes.restoring import restore
 from foldergate.workspace.changes.targets import Aim, claimed
 from foldergate.workspace.changes.writing import edit, write
+from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 from tests.changes.desk import WRITABLE, everything_in, version_in
@@ -304,3 +307,36 @@ def test_whatever_fails_after_a_change_the_reply_says_that_it_was_made(view, fai
     call = Call(made.access, made.record, None)
     with pytest.raises(Refusal, match="The change was made"):
         asyncio.run(Runner(made.workspace).run(call, edit_and_fail, changes=True))
+
+
+def test_a_folder_that_cannot_be_given_its_permissions_is_not_left_behind(site, view, monkeypatch):
+    def fail(*_):
+        raise OSError(5, "Input/output error")
+
+    (site.root / "folder").mkdir(0o750)
+    delete(view(), "folder")
+    monkeypatch.setattr(os, "fchmod", fail)
+    with pytest.raises(Refusal, match="not changed"):
+        restore(view(), "folder", "")
+    assert everything_in(site.root) == {"a": b"one"}
+
+
+def test_a_write_in_place_that_can_be_neither_finished_nor_undone_says_so_and_is_kept(site, view, monkeypatch):
+    def write_one_byte_and_fail(handle, content, offset):
+        os.write(handle, b"t")
+        raise OSError(5, "Input/output error")
+
+    os.link(site.root / "a", site.folder / "other name")
+    with monkeypatch.context() as failing, pytest.raises(Refusal, match="half written"):
+        failing.setattr(os, "pwrite", write_one_byte_and_fail)
+        edit_a(view())
+    assert (site.root / "a").read_text() != "one"
+    assert content_version(b"one") in site.cli("history", "list")
+
+
+def test_where_the_system_has_a_full_flush_as_macos_does_it_is_used(view, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda handle, *call: flushed.append((os.fstat(handle).st_mode, *call)))
+    write(view(), "b", "x", "")
+    assert {stat.S_IFMT(mode) for mode, command, *_ in flushed if command == 51} == {stat.S_IFREG, stat.S_IFDIR}

@@ -51,7 +51,7 @@ def test_overwriting_keeps_the_end_of_each_line_that_stays(desk):
     assert file.read_bytes() == b"new\r\na\r\nb\nc\r\nd\nE\r\n"
 
 
-@pytest.mark.parametrize("name", ["a.docx", "a.PDF", "a.png", "a.log.gz"])
+@pytest.mark.parametrize("name", ["a.docx", "a.PDF", "a.png", "a.log.gz", "x.doc", "x.odt", "x.zip", "x.PPT", "x.mp4"])
 def test_documents_and_images_are_neither_made_nor_changed(desk, name):
     assert "Only plain text" in desk.refused("write_file", file_path=name, content="text")
     desk.put(name, "text")

@@ -7,6 +7,7 @@ from foldergate.access.reload import PolicySource
 from foldergate.config.settings import Settings
 from foldergate.formats.encodings import detect
 from foldergate.store.database import Store
+from foldergate.workspace.changes import in_place
 from foldergate.workspace.denied_folders import DeniedFolders
 from foldergate.workspace.deny_survey import DenySurvey
 from foldergate.workspace.documents import Documents
@@ -29,5 +30,6 @@ class Workspace:
     def running(self, policies: PolicySource) -> Iterator[None]:
         """Keep the helper processes going; only a server needs them."""
         detect("é".encode("cp1252"))  # loads its models, which the first read would do while all other calls waited
+        in_place.repair(self.settings.state_path)
         with self.searcher.running(), self.deny_survey.running(policies):
             yield

@@ -1,4 +1,4 @@
-"""Changes on the disk. Each is atomic and durable, and destroys only the content that its snapshot holds."""
+"""Changes on the disk. Each is durable, and destroys only the content that its snapshot holds."""
 
 import errno
 import hashlib
@@ -13,8 +13,10 @@ from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.access.record import current_record
 from foldergate.config.values import KIB
 from foldergate.errors import Refusal
-from foldergate.workspace.changes.snapshots import Snapshot
-from foldergate.workspace.changes.syscalls import copy_mac_attributes, exchange, rename_to_new
+from foldergate.workspace.changes import in_place
+from foldergate.workspace.changes.attributes import Attributes
+from foldergate.workspace.changes.snapshots import Snapshot, check_no_writer
+from foldergate.workspace.changes.syscalls import copy_mac_attributes, exchange, flush, rename_to_new
 from foldergate.workspace.files import open_regular
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
@@ -23,10 +25,12 @@ from foldergate.workspace.tree import FOLDER_FLAGS
 _ABANDONED_SECONDS = 3600
 # A larger folder is swept at a share of the writes in it, so that the cost of a write does not grow with it.
 _ALWAYS_SWEPT_BYTES = 32 * KIB
+# A folder that the server may not write, attributes that it may not give, or a file that is a mount point.
+_CANNOT_RENAME = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY, errno.EXDEV)
 
 
 class NotDurable(Refusal):
-    """The change was made, but the disk did not confirm it."""
+    """The change was made, perhaps only in part, and the disk did not confirm it."""
 
 
 def create(location: Location, new: Snapshot) -> None:
@@ -36,13 +40,8 @@ def create(location: Location, new: Snapshot) -> None:
         if new.kind == "link":
             os.symlink(new.content, name, dir_fd=folder)
         elif new.kind == "folder":
-            os.mkdir(name, 0o700, dir_fd=folder)
-            handle = os.open(name, FOLDER_FLAGS, dir_fd=folder)
-            try:
-                assert new.attributes is not None
-                new.attributes.apply(handle)
-            finally:
-                os.close(handle)
+            assert new.attributes is not None
+            _make_folder(folder, name, new.attributes)
         else:
             with _written(folder, name, new) as temporary:
                 rename_to_new(folder, temporary, folder, name)
@@ -50,6 +49,32 @@ def create(location: Location, new: Snapshot) -> None:
 
 
 def replace(location: Location, old: Snapshot, new: Snapshot) -> None:
+    """Give a file new content: by a rename where that loses nothing, and otherwise in place."""
+    assert old.state_path is not None and location.status is not None
+    name = location.names[0]
+    # A program that has the file open would go on writing to the one that a rename displaced.
+    has_no_writer = _expect(location, name, old)
+    if not (has_no_writer and location.status.st_nlink == 1 and _replace_by_rename(location, old, new)):
+        try:
+            in_place.write(old.state_path, location, old.content, new.content, lambda: _expect(location, name, old))
+        except in_place.HalfWritten as cause:
+            _note_change()
+            message = f"The disk failed ({cause}), so the file may be half written. The history has what it held."
+            raise NotDurable(message, f"half written: {cause}") from None
+    sync(location.folder)
+
+
+def _replace_by_rename(location: Location, old: Snapshot, new: Snapshot) -> bool:
+    try:
+        _swap(location, old, new)
+    except OSError as error:
+        if error.errno in _CANNOT_RENAME:
+            return False
+        raise
+    return True
+
+
+def _swap(location: Location, old: Snapshot, new: Snapshot) -> None:
     folder, name = location.folder, location.names[0]
     with _written(folder, name, new._replace(attributes=old.attributes), replaces=True) as temporary:
         _expect(location, name, old)
@@ -62,7 +87,6 @@ def replace(location: Location, old: Snapshot, new: Snapshot) -> None:
                 raise
         else:
             os.rename(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
-    sync(folder)
 
 
 def remove(location: Location, old: Snapshot) -> None:
@@ -105,7 +129,7 @@ def parent_of(location: Location) -> Iterator[int]:
             with suppress(FileExistsError):  # a change to another file in it may have made it just now
                 os.mkdir(name, dir_fd=folder)
                 undo.callback(_remove_if_empty, folder, name)
-            _flush(folder)
+            flush(folder)
             folder = os.open(name, FOLDER_FLAGS, dir_fd=folder)
             handles.callback(os.close, folder)
         yield folder
@@ -114,21 +138,30 @@ def parent_of(location: Location) -> Iterator[int]:
 
 def sync(folder: int) -> None:
     """The last step of every change: note that it was made, and make it outlast a power cut."""
-    if record := current_record.get(None):
-        record.has_changed_files = True
+    _note_change()
     try:
-        _flush(folder)
+        flush(folder)
     except OSError as error:
         message = f"The change was made, but the disk did not confirm it ({error.strerror}). Check the result."
         raise NotDurable(message, f"made, but not confirmed: {error.strerror}") from None
 
 
-def _flush(folder: int) -> None:
+def _note_change() -> None:
+    if record := current_record.get(None):
+        record.has_changed_files = True
+
+
+def _make_folder(folder: int, name: str, attributes: Attributes) -> None:
+    os.mkdir(name, 0o700 | attributes.mode & stat.S_ISVTX, dir_fd=folder)
     try:
-        os.fsync(folder)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems have no such call
-            raise
+        handle = os.open(name, FOLDER_FLAGS, dir_fd=folder)
+        try:
+            attributes.apply(handle)
+        finally:
+            os.close(handle)
+    except BaseException:
+        _remove_if_empty(folder, name)
+        raise
 
 
 def _remove_if_empty(folder: int, name: str) -> None:
@@ -148,28 +181,35 @@ def _written(folder: int, name: str, new: Snapshot, *, replaces: bool = False) -
             if new.attributes:
                 new.attributes.apply(handle)
             if replaces:
+                if Attributes.of(handle) != new.attributes:
+                    raise PermissionError(errno.EPERM, "a new file cannot have the same owner and attributes")
                 copy_mac_attributes(folder, name, handle)
             file.write(new.content)
             file.flush()
-            os.fsync(handle)
+            flush(handle)
         yield temporary
     finally:
         with suppress(OSError):
             os.unlink(temporary, dir_fd=folder)
 
 
-def _expect(location: Location, name: str, old: Snapshot) -> None:
-    """Refuse unless `name`, beside `location`, is what the history kept. Times are too coarse to tell."""
+def _expect(location: Location, name: str, old: Snapshot) -> bool:
+    """Refuse unless `name`, beside `location`, is what the history kept. Times are too coarse to tell.
+
+    Returns whether it is certain that no program has the file open for writing.
+    """
     mode = os.stat(name, dir_fd=location.folder, follow_symlinks=False).st_mode
-    is_same = False
+    is_same = has_no_writer = False
     if old.kind == "link" and stat.S_ISLNK(mode):
         is_same = os.fsencode(os.readlink(name, dir_fd=location.folder)) == old.content
     elif old.kind == "file" and stat.S_ISREG(mode) and (file := open_regular(location.folder, name, location.path)):
         with file:
+            has_no_writer = check_no_writer(location, file)
             is_same = file.size == len(old.content) and file.read(0, file.size) == old.content
     if not is_same:
         message = f"Another program changed {show(location.asked)} just now, so it was left alone. Read it again."
         raise Refusal(message, "changed by another program")
+    return has_no_writer
 
 
 def _prefix_for(name: str) -> str:

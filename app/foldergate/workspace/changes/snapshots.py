@@ -2,11 +2,16 @@
 
 import os
 import stat
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple, Self
+
+import psutil
 
 from foldergate.errors import Refusal
 from foldergate.workspace.changes.attributes import Attributes
-from foldergate.workspace.files import EDITABLE_BYTES, Kind, Stamp, show_size
+from foldergate.workspace.changes.syscalls import has_writer
+from foldergate.workspace.files import EDITABLE_BYTES, Kind, OpenFile, Stamp, show_size
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.text import content_version
@@ -19,6 +24,7 @@ class Snapshot(NamedTuple):
     content: bytes  # for a link, its target
     version: str
     attributes: Attributes | None = None  # None: whatever the system gives a new one
+    state_path: Path | None = None  # where a write in place keeps its journal; set by `take_to_replace`
 
     @classmethod
     def of_file(cls, content: bytes, attributes: Attributes | None = None) -> Self:
@@ -46,6 +52,7 @@ def take(view: View, location: Location) -> Snapshot:
                 "kept in the history, so it can only be read, or moved within its disk.",
                 "file too large",
             )
+        check_no_writer(location, file)
         return Snapshot.of_file(file.read(0, file.size), Attributes.of(file.handle))
 
 
@@ -58,4 +65,26 @@ def take_to_replace(view: View, location: Location) -> Snapshot:
     # A rename asks only for the right to write the folder, so it would pass over the file's own protection.
     if not location.status.st_mode & 0o222 or not os.access(location.names[0], os.W_OK, dir_fd=location.folder):
         raise Refusal(f"{show(location.asked)} is read-only on the disk, so it was not changed.", "read-only file")
-    return snapshot
+    return snapshot._replace(state_path=view.workspace.settings.state_path)
+
+
+def check_no_writer(location: Location, file: OpenFile) -> bool:
+    """Refuse a file that another program has open for writing. False where the system cannot tell."""
+    answer = has_writer(file.handle)
+    # NFS and SMB report a writer whenever their server has not lent the file out, and never see another machine's.
+    if answer and (location.root.is_local or not _is_on_network_disk(file.status.st_dev)):
+        raise Refusal(
+            f"Another program has {show(location.asked)} open for writing, and what it writes next would be lost. "
+            "Nothing was changed. The file can be changed once that program has closed it.",
+            "open for writing",
+        )
+    return answer is False and location.root.is_local
+
+
+def _is_on_network_disk(device: int) -> bool:
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if mount.fstype.startswith(("nfs", "cifs", "smb"))]
+    for mount in mounts:
+        with suppress(OSError):
+            if os.stat(mount.mountpoint).st_dev == device:
+                return True
+    return False

@@ -1,10 +1,13 @@
-"""The renames, and the one copy, that `os` lacks. Each takes folder handles and plain names."""
+"""The system calls that `os` lacks, or that differ between systems. Each takes handles and plain names."""
 
 import ctypes
 import errno
+import fcntl
 import os
+import signal
 import stat
 import sys
+from contextlib import suppress
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _IS_MAC = sys.platform == "darwin"
@@ -50,6 +53,35 @@ def copy_mac_attributes(folder: int, name: str, destination: int) -> None:
                 raise _last_error()
         finally:
             os.close(source)
+
+
+def flush(handle: int) -> None:
+    """Make what was written to a file or folder outlast a power cut."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):  # on macOS, fsync leaves the data in the drive's cache
+        with suppress(OSError):  # network disks lack it
+            fcntl.fcntl(handle, full_sync)
+            return
+    try:
+        os.fsync(handle)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems have no such call
+            raise
+
+
+def has_writer(handle: int) -> bool | None:
+    """Whether any program has this file open for writing. Only Linux tells, and only the file's owner: else None."""
+    if sys.platform == "linux":
+        try:
+            # A program that opens the file during our lease sends us a signal. The usual one would end this process.
+            fcntl.fcntl(handle, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(handle, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+            return False
+        except BlockingIOError:
+            return True
+        except OSError:
+            pass
+    return None
 
 
 def _rename(folder: int, name: str, new_folder: int, new_name: str, flag: int) -> bool:

@@ -21,7 +21,17 @@ from foldergate.workspace.view import View
 _WORDS_BYTES = 500
 _FORM_STAYS = "a file keeps its line ends and encoding: to convert them, delete it and write it anew"
 _VERSION = re.compile("[0-9a-f]{12}")
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".ico", ".heic", ".avif")
+# Left out are the names that text files have too, such as .key, .dot, .obj, .ts, .db and .bin.
+_NOT_TEXT = {
+    "an image": "png jpg jpeg jfif gif webp bmp tif tiff ico icns heic heif avif jxl jp2 psd xcf dng cr2 nef emf wmf",
+    "an office file": "doc docb dotm xlsb xlt xltm xlam ppt pps ppsm potm odt ott ots odp otp odg odb pages numbers "
+    "vsd vsdx mpp pst ost mdb accdb wpd xps oxps epub mobi djvu indd dwg",
+    "an archive": "zip 7z rar tar bz2 tbz2 xz txz zst lz4 lzma cab jar war whl apk ipa deb rpm dmg iso msi",
+    "a sound or video file": "mp3 wav flac ogg opus m4a aac wma aiff mp4 m4v mov avi mkv webm wmv flv mpg mpeg 3gp",
+    "a font": "ttf otf ttc woff woff2 eot",
+    "a compiled program": "exe dll so dylib class pyc wasm",
+    "a binary data file": "sqlite sqlite3 parquet avro orc feather npy npz h5 hdf5 sas7bdat dta p12 pfx kdbx",
+}
 
 
 def write(view: View, file_path: str, content: str, expected_version: str) -> str:
@@ -117,7 +127,7 @@ def _replace(
         disk.replace(location, old, new)
     reply = [f"{headline} version={new.version} (was {old.version})", lines]
     if location.status is not None and location.status.st_nlink > 1:
-        reply.append("[the file's other hard links keep the old content]")
+        reply.append("[the file has other hard links, which show the change too]")
     if original.encoding.is_guessed and not all(splice.text.isascii() for splice in splices):
         reply.append(f"[the new text is stored as {original.encoding.label}]")
     return "\n".join(filter(None, reply))
@@ -136,8 +146,9 @@ def _open(view: View, location: Location) -> tuple[Snapshot, Original]:
 def _check_is_text(location: Location) -> None:
     if is_document(location.path):
         raise _not_text(location, "a document, whose text read_file only extracts")
-    if location.path.lower().endswith(_PICTURES):
-        raise _not_text(location, "an image")
+    for what, suffixes in _NOT_TEXT.items():
+        if location.path.lower().endswith(tuple(f".{suffix}" for suffix in suffixes.split())):
+            raise _not_text(location, what)
     if location.path.lower().endswith(GZIP_SUFFIXES):
         raise _not_text(location, "a compressed file")
 
