@@ -340,3 +340,20 @@ def test_where_the_system_has_a_full_flush_as_macos_does_it_is_used(view, monkey
     monkeypatch.setattr(fcntl, "fcntl", lambda handle, *call: flushed.append((os.fstat(handle).st_mode, *call)))
     write(view(), "b", "x", "")
     assert {stat.S_IFMT(mode) for mode, command, *_ in flushed if command == 51} == {stat.S_IFREG, stat.S_IFDIR}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has leases")
+def test_a_program_that_opens_a_file_while_the_server_asks_about_it_does_not_end_the_server(site, view, monkeypatch):
+    real, opened = fcntl.fcntl, []
+
+    def open_during_lease(handle, *call):
+        if call == (fcntl.F_SETLEASE, fcntl.F_UNLCK):
+            with pytest.raises(BlockingIOError):
+                os.open(site.root / "a", os.O_WRONLY | os.O_NONBLOCK)
+            opened.append(handle)
+            monkeypatch.setattr(fcntl, "fcntl", real)
+        return real(handle, *call)
+
+    monkeypatch.setattr(fcntl, "fcntl", open_during_lease)
+    edit_a(view())
+    assert opened and (site.root / "a").read_text() == "two"
