@@ -157,6 +157,19 @@ def test_commits_wait_for_the_disk_and_a_stricter_setting_is_kept(site, database
     assert sql(database_url, "SELECT committed_with FROM users WHERE name = 'bob'") == [(used,)]
 
 
+def test_a_command_without_the_servers_database_url_does_not_act_on_sqlite(site, postgres):
+    site.token("alice")
+    site.env |= {
+        "FOLDERGATE_DATABASE_URL": postgres.new_database(),
+        "FOLDERGATE_SECRET_KEY_FILE": str(site.state / "secret.key"),
+    }
+    site.token("alice")
+    del site.env["FOLDERGATE_DATABASE_URL"]
+    for command in (["user", "disable", "alice"], ["audit", "verify"], ["backup", str(site.folder / "backup")]):
+        result = site.run(*command)
+        assert (result.exit_code, "FOLDERGATE_DATABASE_URL" in result.stderr) == (1, True)
+
+
 @pytest.fixture(scope="module")
 def second_postgres():
     with closing(Postgres(tls=True)) as server:

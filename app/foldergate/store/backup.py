@@ -9,7 +9,7 @@ from pathlib import Path
 
 from foldergate.config.settings import Settings
 from foldergate.errors import SetupError
-from foldergate.store.database import DATABASE_FILE
+from foldergate.store.database import DATABASE_FILE, sqlite_path
 
 
 def back_up(settings: Settings, destination: Path) -> None:
@@ -17,7 +17,9 @@ def back_up(settings: Settings, destination: Path) -> None:
 
     The database is not opened as a Store, since a copy made before an upgrade must not be migrated first.
     """
-    database = settings.state_path / DATABASE_FILE
+    if settings.database_url:
+        raise SetupError(f"The state is in PostgreSQL. Back it up with pg_dump, and keep a copy of {settings.key_path}")
+    database = sqlite_path(settings)
     _check(settings, database, destination)
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
@@ -40,8 +42,6 @@ def back_up(settings: Settings, destination: Path) -> None:
 
 
 def _check(settings: Settings, database: Path, destination: Path) -> None:
-    if settings.database_url:
-        raise SetupError(f"The state is in PostgreSQL. Back it up with pg_dump, and keep a copy of {settings.key_path}")
     if not os.path.exists(database):
         raise SetupError(f"Cannot find {database}. Run this as the server's user, with its --config or --state-dir.")
     if os.path.lexists(destination):

@@ -21,6 +21,7 @@ from foldergate.store.postgresql import allow_idling, check_encoding, open_engin
 from foldergate.store.prepared import Prepared
 
 DATABASE_FILE = "foldergate.db"
+_POSTGRESQL_MARK = "uses-postgresql"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _WAIT_SECONDS = 5
 _BEGIN_IMMEDIATE = Prepared(text("BEGIN IMMEDIATE"))
@@ -49,6 +50,8 @@ class Store:
         try:
             with _state_folder(settings.state_path):
                 self._prepare(settings)
+                if not self.is_sqlite and not (settings.state_path / _POSTGRESQL_MARK).exists():
+                    (settings.state_path / _POSTGRESQL_MARK).touch()
         except StoreError as error:
             self.close()
             raise SetupError(f"Cannot open the database {url.set(query={})}: {describe(error)}") from None
@@ -176,6 +179,17 @@ def _write_key(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def sqlite_path(settings: Settings) -> Path:
+    """Refuses a command that was not given the server's database_url, and so would act on the wrong database."""
+    mark = settings.state_path / _POSTGRESQL_MARK
+    if os.path.exists(mark):
+        raise SetupError(
+            "This state folder was used with PostgreSQL, but database_url is not set. Give this command the server's "
+            f"FOLDERGATE_DATABASE_URL. To go back to SQLite, remove {mark}."
+        )
+    return settings.state_path / DATABASE_FILE
+
+
 def _url(settings: Settings) -> URL:
     if settings.database_url is not None:
         return parse_url(settings.database_url.get_secret_value())
@@ -185,7 +199,7 @@ def _url(settings: Settings) -> URL:
             "with a Python that brings its own SQLite (`uv python install` gets one), run the container, or set "
             "database_url to use PostgreSQL."
         )
-    return URL.create("sqlite", database=str(settings.state_path / DATABASE_FILE))
+    return URL.create("sqlite", database=str(sqlite_path(settings)))
 
 
 def _sqlite_engine(url: URL, synchronous: str) -> Engine:
@@ -205,5 +219,6 @@ def _sqlite_engine(url: URL, synchronous: str) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous={synchronous}; PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA fullfsync=ON")  # on macOS, a plain fsync stops at the drive's cache
 
     return engine
