@@ -64,8 +64,8 @@ def admin_flags(launch: Launch, settings: Settings) -> str:
 
 
 @contextmanager
-def opened_store(settings: Settings) -> Iterator[Store]:
-    with closing(Store(settings)) as store:
+def opened_store(settings: Settings, *, may_migrate: bool = True) -> Iterator[Store]:
+    with closing(Store(settings, may_migrate=may_migrate)) as store:
         try:
             yield store
         except StoreError as error:

@@ -20,6 +20,9 @@ class HostFolder:
         self._own: list[Path] = []
         self.own_files: set[str] = set()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, HostFolder) and self.address == other.address
+
     @property
     def path(self) -> Path:
         """Where the folder is now, without links."""

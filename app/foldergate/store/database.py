@@ -40,7 +40,7 @@ def describe(error: Exception) -> str:
 class Store:
     """All use of it blocks, so call it from a thread."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, may_migrate: bool = True) -> None:
         """Open the store; create or migrate it first where that is needed."""
         url = _url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
@@ -49,7 +49,7 @@ class Store:
         self._kept: list[Connection] = []
         try:
             with _state_folder(settings.state_path):
-                self._prepare(settings)
+                self._prepare(settings, may_migrate)
                 if not self.is_sqlite and not (settings.state_path / _POSTGRESQL_MARK).exists():
                     (settings.state_path / _POSTGRESQL_MARK).touch()
         except StoreError as error:
@@ -108,7 +108,7 @@ class Store:
         self.engine.dispose()
         self._quick_engine.dispose()
 
-    def _prepare(self, settings: Settings) -> None:
+    def _prepare(self, settings: Settings, may_migrate: bool) -> None:
         newest = max(path.name[:4] for path in (_MIGRATIONS / "versions").glob("*.py"))
         with self.read() as connection:
             if not self.is_sqlite:
@@ -121,6 +121,8 @@ class Store:
         if revision and revision > newest:
             raise SetupError("The database was written by a newer Foldergate. Upgrade this one.")
         if revision != newest:
+            if not may_migrate:
+                raise SetupError("The database has yet to be set up or upgraded, which the next start does.")
             self._migrate()
         with self.read() as connection:
             # Rows written with a second key could never be verified.

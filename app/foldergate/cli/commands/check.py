@@ -38,7 +38,8 @@ def _warnings_from_state(policy: Policy) -> list[str]:
     if not settings.database_url and not os.path.exists(settings.state_path / DATABASE_FILE):
         return unknown_users(settings, [])  # a check makes no state, which might then belong to the wrong account
     try:
-        with opened_store(settings) as store:
+        # An older server may still be using the database, and people check a configuration before they upgrade.
+        with opened_store(settings, may_migrate=False) as store:
             return Workspace(settings, store).deny_survey.warnings(policy) + unknown_users(settings, user_names(store))
     except SetupError as error:
         return [f"moved folders and users' names were not checked. {str(error).rstrip('.')}"]
