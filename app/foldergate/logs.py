@@ -1,10 +1,7 @@
 """Logging: JSON lines, or readable text on a terminal; always on standard error."""
 
 import logging
-import select
 import sys
-from contextlib import suppress
-from types import SimpleNamespace
 from typing import Any
 
 import orjson
@@ -25,29 +22,6 @@ def _as_one_line(_logger: WrappedLogger, _level: str, event: EventDict) -> Event
 
 def _printable(value: Any) -> Any:
     return repr(value) if isinstance(value, str) and not value.isprintable() else value
-
-
-class Burst:
-    """A logger for records that come many at a time. A write costs as much as making a record, so they share one."""
-
-    def __init__(self) -> None:
-        self._lines: list[str] = []
-        self._output = structlog.WriteLogger(sys.stderr)
-        self.log = structlog.wrap_logger(SimpleNamespace(info=self._keep, error=self._keep)).bind()
-        self._size = 0
-
-    def _keep(self, line: str) -> None:
-        size = len(line.encode(errors="backslashreplace")) + 1
-        if self._size + size > select.PIPE_BUF:  # a pipe may mix a longer write with another worker's
-            self.flush()
-        self._lines.append(line)
-        self._size += size
-
-    def flush(self) -> None:
-        lines, self._lines, self._size = self._lines, [], 0
-        if lines:
-            with suppress(OSError):  # a full or closed log must not stop the answers of calls that are in the trail
-                self._output.msg("\n".join(lines))
 
 
 def configure_logging(settings: Settings) -> None:

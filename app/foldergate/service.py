@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 import structlog
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.applications import Starlette
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Mount, Route
+from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from foldergate.access.gatekeeper import HOUR, Call, Gatekeeper
 from foldergate.access.reload import PolicySource
@@ -21,13 +21,11 @@ from foldergate.auth.cleanup import forget_expired
 from foldergate.auth.verifier import Verifier
 from foldergate.catalog.server import Context, build_server
 from foldergate.http.bearer import BearerAuth, metadata_routes
-from foldergate.http.forwarding import Forwarding
 from foldergate.http.gate import CALL, Gate
 from foldergate.http.health import health_routes
 from foldergate.http.hosts import HostCheck, allowed_origins
 from foldergate.http.metrics import worker_metrics
 from foldergate.http.pages import Pages
-from foldergate.http.shortcut import MCP_PATHS, Shortcut
 from foldergate.logs import configure_logging
 from foldergate.store.database import Store
 from foldergate.workspace.changes.history import adopting, pruning
@@ -53,7 +51,7 @@ def create_app(policies: PolicySource) -> ASGIApp:
     transport = StreamableHTTPSessionManager(
         build_server(workspace, _call_of), stateless=True, json_response=True, max_request_body_size=sys.maxsize
     )
-    mcp = BearerAuth(Gate(transport.handle_request, gatekeeper), Verifier(store, settings.auth), gatekeeper)
+
 
     def load_pages() -> ASGIApp:
         from foldergate.web.app import create_pages
@@ -61,34 +59,34 @@ def create_app(policies: PolicySource) -> ASGIApp:
         return create_pages(gatekeeper, workspace)
 
     @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_: Router) -> AsyncIterator[None]:
         with closing(store), workspace.running(policies):
             async with gatekeeper.running(), transport.run():
                 _collect_garbage_less_often()
                 log.info("worker ready", pid=os.getpid(), port=settings.port)
                 yield
 
-    app = Starlette(
-        routes=[
-            *(Route(path, mcp) for path in MCP_PATHS),
-            *health_routes(gatekeeper, workspace.tree),
-            *metadata_routes(settings),
-            Mount("", Pages(load_pages, settings.limits.body_timeout_seconds)),
-        ],
-        middleware=[
-            Middleware(
-                CORSMiddleware,
-                allow_origins=allowed_origins(settings),
-                allow_methods=["GET", "POST", "DELETE"],
-                allow_headers=["*"],
-                expose_headers=["WWW-Authenticate", "Retry-After", "X-Request-Id"],
-            ),
-        ],
-        lifespan=lifespan,
-    )
-    # A redirect would be built from the Host header and the scheme behind the proxy.
-    app.router.redirect_slashes = False
-    return Forwarding(HostCheck(Shortcut(app, mcp), settings, gatekeeper.ledger), settings)
+    # Outermost first. Every request passes the first list, and a request to /mcp the second as well.
+    for_all = [
+        Middleware(ProxyHeadersMiddleware, list(map(str, settings.trusted_proxies))),  # type: ignore[arg-type]
+        Middleware(HostCheck, settings, gatekeeper.ledger),
+        Middleware(
+            CORSMiddleware,
+            allow_origins=allowed_origins(settings),
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["*"],
+            expose_headers=["WWW-Authenticate", "Retry-After", "X-Request-Id"],
+        ),
+    ]
+    for_calls = [Middleware(BearerAuth, Verifier(store, settings.auth), gatekeeper), Middleware(Gate, gatekeeper)]
+    routes = [
+        *(Route(path, StreamableHTTPASGIApp(transport), middleware=for_calls) for path in ("/mcp", "/mcp/")),
+        *health_routes(gatekeeper, workspace.tree),
+        *metadata_routes(settings),
+        Mount("", Pages(load_pages, settings.limits.body_timeout_seconds)),
+    ]
+    # No redirects: one would be built from the Host header and the scheme behind the proxy.
+    return Router(routes, redirect_slashes=False, lifespan=lifespan, middleware=for_all)
 
 
 def _collect_garbage_less_often() -> None:

@@ -5,15 +5,19 @@ import dataclasses
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, NamedTuple
+
+import structlog
 
 from foldergate.access import audit
 from foldergate.access.limiter import Account
 from foldergate.access.metrics import Metrics
 from foldergate.access.record import CallRecord
 from foldergate.access.usage import Budget, Meter, Used
-from foldergate.logs import Burst
 from foldergate.store.database import Store, describe
+
+log = structlog.get_logger()
 
 _MOST_COUNTED = 1000
 # A client that retries at once would otherwise keep the worker busy with refusals.
@@ -41,7 +45,6 @@ class Ledger:
         self._writer: asyncio.Task[None] | None = None
         # A thread of its own, so that no pile of slow calls can keep answers waiting.
         self._thread = ThreadPoolExecutor(1, "ledger")
-        self._records = Burst()
         self._repeats: dict[tuple[str, str, str], CallRecord] = {}
 
     async def commit(self, record: CallRecord, account: Account | None = None) -> None:
@@ -114,18 +117,18 @@ class Ledger:
         except Exception as error:
             problem = describe(error)
             if self.metrics:
-                self.metrics.count_not_recorded(len(batch))
+                self.metrics.not_recorded.inc(len(batch))
         else:
             for key, used in totals.items():
                 accounts[key].learn(used)
         for row, _, recorded in batch:
-            if not recorded.done():
-                recorded.set_exception(NotRecorded()) if problem is not None else recorded.set_result(None)
+            _log_call(row, problem)
+            if recorded.cancelled():
+                continue
             if problem is None:
-                self._records.log.info("call", **_log_fields(row))
+                recorded.set_result(None)
             else:
-                self._records.log.error("call not recorded, so not answered", problem=problem, **_log_fields(row))
-        self._records.flush()
+                recorded.set_exception(NotRecorded())
 
     def _write(self, rows: Sequence[Mapping[str, Any]], charges: dict[tuple[str, Budget], int]) -> dict[str, Used]:
         with self._store.write_quickly() as connection:
@@ -148,10 +151,14 @@ async def _loop_is_idle() -> None:
         quiet_turns = quiet_turns + 1 if now - before < _IDLE_TURN_SECONDS else 0
 
 
-def _log_fields(row: dict[str, Any]) -> dict[str, Any]:
+def _log_call(row: dict[str, Any], problem: str | None) -> None:
     fields = {key: value for key, value in row.items() if value != ""}
     del fields["time"]
     fields["user"] = fields.pop("user_name", None)
     if "paths" in fields:
         fields["paths"] = fields["paths"].split("\n")
-    return fields
+    with suppress(OSError):  # a full or closed log must not hold back the answers
+        if problem is None:
+            log.info("call", **fields)
+        else:
+            log.error("call not recorded, so not answered", problem=problem, **fields)

@@ -1,7 +1,7 @@
 """uvicorn's HTTP/1.1 connection, with the bounds on a request's head that it lacks."""
 
 import asyncio
-from typing import Any, cast
+from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -56,8 +56,6 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._pass_on()
         super().on_headers_complete()
-        if self.scope["method"] == "POST":
-            self.cycle.transport = cast(asyncio.Transport, _OneWrite(self.transport))
 
     def on_body(self, body: bytes) -> None:
         if self.cycle.response_complete:
@@ -80,22 +78,3 @@ class Connection(HttpToolsProtocol):
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-
-
-class _OneWrite:
-    """Sends the head of a 200 together with its body: a packet of its own costs a twentieth of a small call."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._write = transport.write
-        self.close = transport.close
-        self.is_closing = transport.is_closing
-        self._head: bytes | None = None
-
-    def write(self, data: bytes) -> None:
-        if self._head is None and data.startswith(b"HTTP/1.1 200"):
-            self._head = data
-        elif self._head:
-            self._write(self._head + data)
-            self._head = b""
-        else:
-            self._write(data)

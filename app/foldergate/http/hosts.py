@@ -1,6 +1,5 @@
 """Refuses requests meant for another host or sent by another site's page, which defeats DNS rebinding."""
 
-import functools
 import re
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -18,7 +17,6 @@ from foldergate.http.messages import client_address, header, refusal
 _PORT = re.compile(r":\d{1,5}$")
 
 
-@functools.lru_cache(maxsize=16)
 def _without_port(host: str) -> str:
     return _PORT.sub("", host.lower())
 

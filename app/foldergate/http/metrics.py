@@ -1,16 +1,14 @@
 """Serves the metrics to Prometheus from the first process, on a listener that is not the public one."""
 
-import itertools
+import os
 import shutil
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
-from prometheus_client import CollectorRegistry, Metric, start_http_server
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
-from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
-
-from foldergate.access.metrics import BUCKETS, Layout, Metrics
+from foldergate.access.metrics import Metrics
 from foldergate.catalog.prompts import PROMPTS
 from foldergate.catalog.tool import all_tools
 from foldergate.config.settings import Settings
@@ -41,12 +39,8 @@ _OPERATIONS = (
 )
 
 
-def _layout(settings: Settings) -> Layout:
-    return Layout(settings, (*all_tools(), *PROMPTS, *_OPERATIONS))
-
-
 def worker_metrics(settings: Settings) -> Metrics | None:
-    return Metrics(_layout(settings)) if settings.metrics_address else None
+    return Metrics((*all_tools(), *PROMPTS, *_OPERATIONS)) if settings.metrics_address else None
 
 
 @contextmanager
@@ -55,58 +49,39 @@ def metrics_listener(settings: Settings) -> Iterator[None]:
     if not settings.metrics_address:
         yield
         return
+    # Replicas may share a state folder, and each reports only its own calls.
+    folder = settings.state_path / "metrics" / f"{socket.gethostname()}-{settings.port}"
+    shutil.rmtree(folder, ignore_errors=True)  # left by a server that was killed
+    folder.mkdir(mode=0o700, parents=True)
+    # The library reads this as it is imported, here and in each worker.
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    from prometheus_client import CollectorRegistry, start_http_server
+    from prometheus_client.multiprocess import MultiProcessCollector
+
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    registry.register(_IndexCollector(settings))
     host, _, port = settings.metrics_address.rpartition(":")
-    layout, registry = _layout(settings), CollectorRegistry()
-    registry.register(_Calls(layout))
-    registry.register(_Index(settings))
     try:
         server, _ = start_http_server(int(port), host.strip("[]"), registry)
     except OSError as error:
         raise SetupError(f"metrics_address: cannot listen on {settings.metrics_address}: {error.strerror}") from None
-    shutil.rmtree(layout.folder, ignore_errors=True)  # left by a server that was killed
-    layout.folder.mkdir(mode=0o700, parents=True)
     try:
         yield
     finally:
         server.shutdown()
         server.server_close()
-        shutil.rmtree(layout.folder, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-class _Calls(Collector):
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+@dataclass(eq=False)
+class _IndexCollector:
+    settings: Settings
 
-    def collect(self) -> Iterator[Metric]:
-        layout, totals = self._layout, self._layout.totals()
-        calls = CounterMetricFamily("foldergate_calls", "Requests answered", labels=["operation", "outcome"])
-        latency = HistogramMetricFamily(
-            "foldergate_call_duration_seconds", "From a request's arrival until it is recorded", labels=["operation"]
-        )
-        for name, outcomes in layout.calls.items():
-            for outcome, slot in outcomes.items():
-                calls.add_metric([name, outcome], totals[slot])
-            counts = itertools.accumulate(totals[slot] for slot in layout.buckets[name])
-            buckets = list(zip(map(floatToGoString, BUCKETS), counts, strict=True))
-            latency.add_metric([name], buckets, totals[layout.seconds[name]])
-        limited = CounterMetricFamily("foldergate_limited", "Requests refused by a limit", labels=["limit"])
-        for limit, slot in layout.limits.items():
-            limited.add_metric([limit], totals[slot])
-        traffic = CounterMetricFamily("foldergate_body_bytes", "Request and response bodies", labels=["direction"])
-        traffic.add_metric(["in"], totals[layout.bytes_in])
-        traffic.add_metric(["out"], totals[layout.bytes_out])
-        yield from (calls, latency, limited, traffic)
-        yield CounterMetricFamily(
-            "foldergate_not_recorded", "Requests refused because the audit trail failed", totals[layout.not_recorded]
-        )
+    def collect(self) -> Iterator[Any]:
+        from prometheus_client.core import GaugeMetricFamily
 
-
-class _Index(Collector):
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-
-    def collect(self) -> Iterator[Metric]:
-        status = index_status(self._settings)
+        status = index_status(self.settings)
         state = GaugeMetricFamily("foldergate_index_state", "1 for the search index's state", labels=["state"])
         for name in ("building", "ready", "scanning"):
             state.add_metric([name], int(name == status.state))
