@@ -1,8 +1,12 @@
 """Completes a path as it is typed."""
 
+import re
+from urllib.parse import unquote
+
 import mcp_types as types
 
 from foldergate.access.patterns import folded
+from foldergate.catalog.resources import name_of
 from foldergate.errors import Refusal
 from foldergate.workspace.paths import join, show
 from foldergate.workspace.view import View
@@ -20,5 +24,12 @@ def complete_path(view: View, typed: str) -> types.Completion:
         entries = []
     start = folded(start)
     matches = [entry for entry in entries if folded(show(entry.name)).startswith(start)]
-    values = [join(folder_text, show(entry.name)) + "/" * (entry.kind == "folder") for entry in matches[:_MOST]]
+    values = [join(folder_text, name_of(entry)) for entry in matches[:_MOST]]
     return types.Completion(values=values, total=len(matches), has_more=len(matches) > _MOST)
+
+
+def complete_uri_path(view: View, typed: str) -> types.Completion:
+    """For the template's `{+path}`, which passes `%20` on as it is, so that it would be read as a space."""
+    completion = complete_path(view, unquote(typed))
+    completion.values = [re.sub("%(?=[0-9A-Fa-f]{2})", "%25", value) for value in completion.values]
+    return completion

@@ -100,8 +100,11 @@ def list_resources(view: View, cursor: str | None) -> types.ListResourcesResult:
 
 
 def _resource(entry: Entry) -> types.Resource:
-    name = show(entry.path)
-    return types.Resource(uri=_FILES + quote(name), name=name + "/" * (entry.kind == "folder"))
+    return types.Resource(uri=_FILES + quote(show(entry.path)), name=name_of(entry))
+
+
+def name_of(entry: Entry) -> str:
+    return f"{show(entry.name)}/" if entry.kind == "folder" else show(entry.name)
 
 
 def read_resource(view: View, call: Call, uri: str) -> types.TextResourceContents | types.BlobResourceContents:

@@ -14,7 +14,7 @@ from foldergate.access.caller import READ_SCOPE, SCOPES
 from foldergate.access.gatekeeper import Call
 from foldergate.access.policy import Access
 from foldergate.catalog import resources
-from foldergate.catalog.completions import complete_path
+from foldergate.catalog.completions import complete_path, complete_uri_path
 from foldergate.catalog.prompts import PROMPTS, PromptArguments
 from foldergate.catalog.runner import Runner, capped
 from foldergate.catalog.tool import Image, Tool, all_tools
@@ -212,5 +212,6 @@ class _Catalog:
             is_path = params.ref.uri == resources.TEMPLATE.uri_template and params.argument.name == "path"
         if not is_path:
             return types.CompleteResult(completion=types.Completion(values=[]))
-        completion = await self._runner.run(call, lambda view: complete_path(view, params.argument.value))
+        complete = complete_path if isinstance(params.ref, types.PromptReference) else complete_uri_path
+        completion = await self._runner.run(call, lambda view: complete(view, params.argument.value))
         return types.CompleteResult(completion=completion)

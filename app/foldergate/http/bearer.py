@@ -36,7 +36,7 @@ def metadata_routes(settings: Settings) -> list[Route]:
     }
 
     async def metadata(request: Request) -> Response:
-        return JSONResponse({"resource": f"{_origin_as_asked(settings, request.scope)}/mcp", **document})
+        return JSONResponse({"resource": "".join(_url_as_asked(settings, request.scope)), **document})
 
     return [Route(_METADATA_PATH + suffix, metadata) for suffix in ("", "/mcp", "/mcp/")]
 
@@ -48,19 +48,21 @@ def _as_the_issuer_names(scopes: Iterable[str], settings: Settings) -> list[str]
     return [prefix + scope for scope in scopes]
 
 
-def _origin_as_asked(settings: Settings, scope: Scope) -> str:
-    """Clients insist on the URL that they were given, and on loopback people type localhost as often as 127.0.0.1."""
-    asked = f"{settings.base_url.partition('://')[0]}://{header(scope, b'host')}"
-    return asked if asked in own_origins(settings) else settings.base_url
+def _url_as_asked(settings: Settings, scope: Scope) -> tuple[str, str]:
+    """The endpoint's origin and path. Clients insist on the spelling that they were given, such as localhost."""
+    origin = f"{settings.base_url.partition('://')[0]}://{header(scope, b'host')}"
+    path = "/mcp/" if scope["path"].endswith("/mcp/") else "/mcp"
+    return origin if origin in own_origins(settings) else settings.base_url, path
 
 
 def challenge(
-    settings: Settings, error: str | None, description: str, scopes: Iterable[str] = SCOPES, origin: str | None = None
+    settings: Settings, scope: Scope, error: str | None, description: str, scopes: Iterable[str] = SCOPES
 ) -> Response:
     """RFC 6750 gives no error code to a request that offered no token."""
     fields = {"error": error, "error_description": description} if error else {}
     fields["scope"] = " ".join(_as_the_issuer_names(scopes, settings))
-    fields["resource_metadata"] = f"{origin or settings.base_url}{_METADATA_PATH}/mcp"
+    origin, path = _url_as_asked(settings, scope)
+    fields["resource_metadata"] = origin + _METADATA_PATH + path
     value = "Bearer " + ", ".join(f'{name}="{text}"' for name, text in fields.items())
     status = 403 if error == "insufficient_scope" else 401
     return refusal(status, error or "unauthorized", description, {"WWW-Authenticate": value})
@@ -97,7 +99,7 @@ class BearerAuth:
         record = CallRecord("http", user=invalid.user, address=client_address(scope))
         record.refuse(invalid)
         error, description = ("invalid_token", str(invalid)) if had_token else (None, _NO_TOKEN)
-        response = challenge(settings, error, description, origin=_origin_as_asked(settings, scope))
+        response = challenge(settings, scope, error, description)
         try:
             await self._gatekeeper.limiter.admit_anonymous(
                 network_of(record.address), settings.limits.anonymous_requests_per_minute

@@ -4,11 +4,12 @@ import asyncio
 from contextlib import nullcontext
 
 import pydantic_core
+from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
 from foldergate.errors import Refusal
 from foldergate.http.connection import ARRIVED
-from foldergate.http.messages import header
+from foldergate.http.messages import header, refusal
 
 # Where the SDK's parser stops.
 _DEEPEST = 200
@@ -21,6 +22,11 @@ class BadBody(Refusal):
         super().__init__(message, reason)
         self.status = status
         self.received = received
+
+    def response(self) -> Response:
+        # The sender of a body that is too large is still sending, and would not see an answer that closed on it.
+        headers = {"Connection": "close"} if self.status == 408 else {}
+        return refusal(self.status, "invalid_request", str(self), headers)
 
 
 async def read_body(scope: Scope, receive: Receive, max_bytes: int, max_seconds: float) -> bytes:

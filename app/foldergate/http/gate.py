@@ -12,7 +12,7 @@ from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.http.bearer import challenge
 from foldergate.http.body import BadBody, read_body, replaying
-from foldergate.http.messages import client_address, refusal, too_many, unavailable
+from foldergate.http.messages import client_address, too_many, unavailable
 from foldergate.store.database import StoreError
 
 CALL = "foldergate.call"
@@ -80,13 +80,13 @@ class Gate:
         except BadBody as bad:
             record.operation, record.bytes_in = "http", bad.received
             record.refuse(bad)
-            answer.replace(refusal(bad.status, "invalid_request", str(bad), {"Connection": "close"}))
+            answer.replace(bad.response())
             return
         record.bytes_in = len(body)
         scope[CALL] = call
         await self._transport(scope, replaying(body, receive), answer.keep)
         if call.needed_scopes:
-            answer.replace(challenge(settings, "insufficient_scope", f"Denied: {record.reason}.", call.needed_scopes))
+            answer.replace(challenge(settings, scope, "insufficient_scope", f"Denied: {record.reason}.", call.needed_scopes))
         elif not record.operation:
             _describe_sdk_answer(record, body, answer)
 

@@ -7,7 +7,6 @@ from anyio import to_thread
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from foldergate.http.body import BadBody, read_body, replaying
-from foldergate.http.messages import refusal
 
 _LARGEST_BODY = 64 * 1024
 
@@ -24,8 +23,9 @@ class Pages:
         try:
             body = await read_body(scope, receive, _LARGEST_BODY, self._max_seconds)
         except BadBody as bad:
-            problem = f"The request is over {_LARGEST_BODY} bytes." if bad.status == 413 else str(bad)
-            await refusal(bad.status, "invalid_request", problem, {"Connection": "close"})(scope, receive, send)
+            if bad.status == 413:
+                bad = BadBody(413, bad.reason, f"The request is over {_LARGEST_BODY} bytes.")
+            await bad.response()(scope, receive, send)
             return
         async with self._loading:
             if self._app is None:
