@@ -29,7 +29,17 @@ class Denied(Refusal):
     outcome = "denied"
 
 
-class TimedOut(Refusal):
+class ServerFault(Refusal):
+    """The call failed, and nothing was wrong with the request."""
+
+
+class Cancelled(Refusal):
+    """The caller hung up or cancelled the request before it was done."""
+
+    outcome = "cancelled"
+
+
+class TimedOut(ServerFault):
     """The call's deadline passed before it had anything to show."""
 
     outcome = "timeout"

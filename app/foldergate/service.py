@@ -52,7 +52,6 @@ def create_app(policies: PolicySource) -> ASGIApp:
         build_server(workspace, _call_of), stateless=True, json_response=True, max_request_body_size=sys.maxsize
     )
 
-
     def load_pages() -> ASGIApp:
         from foldergate.web.app import create_pages
 
@@ -68,7 +67,7 @@ def create_app(policies: PolicySource) -> ASGIApp:
 
     # Outermost first. Every request passes the first list, and a request to /mcp the second as well.
     for_all = [
-        Middleware(ProxyHeadersMiddleware, list(map(str, settings.trusted_proxies))),  # type: ignore[arg-type]
+        Middleware(ProxyHeadersMiddleware, list(map(str, settings.trusted_proxies))),
         Middleware(HostCheck, settings, gatekeeper.ledger),
         Middleware(
             CORSMiddleware,

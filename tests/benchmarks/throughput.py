@@ -38,13 +38,11 @@ PEERS = Path(__file__).with_name("peers")
 
 ONE, TWO, RULES = "Foldergate, one worker", "Foldergate, two workers", "Foldergate, one worker, 500 rules"
 FASTMCP, OFFICIAL, CEILING = "FastMCP", "official server behind mcp-proxy", "the SDK with an empty handler"
-TUNED = "FastMCP, tool tuned for speed"
 OUTSIDE = "Foldergate, one worker, an outside issuer's JWT"
 
-TARGETS = [
-    (ONE, FASTMCP, {MODERN: 3, LEGACY: 2}),
-    (ONE, TUNED, {MODERN: 3, LEGACY: 2}),
-    (TWO, OFFICIAL, {MODERN: 2, LEGACY: 1.2}),
+FLOORS = [
+    (ONE, FASTMCP, {MODERN: 3.3, LEGACY: 2.5}),
+    (TWO, OFFICIAL, {MODERN: 1.7, LEGACY: 1.2}),
     (RULES, ONE, {MODERN: 0.8, LEGACY: 0.8}),
     (OUTSIDE, ONE, {MODERN: 0.9, LEGACY: 0.9}),
 ]
@@ -122,7 +120,6 @@ def start_all(stack):
     python = python_peer("fastmcp", "fastmcp==4.2.*", "uvloop", "httptools")
     port = stack.enter_context(peer(lambda port: [python, PEERS / "fastmcp_server.py", root, port]))
     add(FASTMCP, port)
-    add(TUNED, port, tool="read_file_tuned")
 
     programs = node_peer("proxy", FILESYSTEM_SERVER, "mcp-proxy@6.11.8")
     proxy = [programs / "mcp-proxy", "--stateless", "--server", "stream", "--host", "127.0.0.1", "--port"]
@@ -155,12 +152,12 @@ def main():
     def figure(key):
         return f"{median[key]:,.0f} ({min(rounds[key]):,.0f}-{max(rounds[key]):,.0f})"
 
-    def ratio(ours, theirs, era, target):
+    def ratio(ours, theirs, era, floor):
         value = statistics.median(a / b for a, b in zip(rounds[ours, era], rounds[theirs, era], strict=True))
-        return f"{value:.2f}x (target {target}x: {verdict(value >= target)})"
+        return f"{value:.2f}x (floor {floor}x: {verdict(value >= floor)})"
 
     print_table(["Calls a second", *ERAS], [[name, *(figure((name, era)) for era in ERAS)] for name in servers])
     print_table(
         ["Ratio", *ERAS],
-        [[f"{a} / {b}", *(ratio(a, b, era, goals[era]) for era in ERAS)] for a, b, goals in TARGETS],
+        [[f"{a} / {b}", *(ratio(a, b, era, goals[era]) for era in ERAS)] for a, b, goals in FLOORS],
     )

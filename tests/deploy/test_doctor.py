@@ -226,8 +226,6 @@ def test_faults_of_the_token_are_named(proxy):
     site = proxy.server.site
     assert_fails(doctor(proxy.url, "--token", "stale"), "protocol 2025-11-25", "refused", "token create")
     assert_fails(doctor(proxy.url, "--token", site.token("hasty")), "protocol 2025-11-25", "over a limit")
-    write_only = site.token("alice", "--scope", "files:write")
-    assert_fails(doctor(proxy.url, "--token", write_only), "resources and prompts", "files:read")
 
 
 def test_the_token_goes_nowhere_that_does_not_answer_as_foldergate(proxy):

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -11,8 +11,8 @@ import structlog
 
 from foldergate.access import audit
 from foldergate.access.caller import Caller
-from foldergate.access.ledger import Ledger
-from foldergate.access.limiter import Account, Limiter
+from foldergate.access.ledger import Ledger, NotRecorded
+from foldergate.access.limiter import Account, Limiter, OverLimit
 from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
 from foldergate.access.reload import PolicySource
@@ -31,6 +31,8 @@ class Call:
     access: Access
     record: CallRecord
     account: Account
+    # Returns when the caller has hung up or has cancelled the request.
+    cancelled: Callable[[], Awaitable[object]]
     # Set where the rules would allow the call but the token does not; HTTP turns it into a 403 challenge.
     needed_scopes: tuple[str, ...] = ()
 
@@ -52,18 +54,33 @@ class Gatekeeper:
         """Run `chore` at the start and then at intervals; in a thread unless it is a coroutine function."""
         self._chores.append((seconds, chore))
 
-    async def admit(self, caller: Caller, record: CallRecord) -> Call:
-        """Admit a request or raise OverLimit. Every admitted call must go to `settle`."""
-        record.identify(caller)
+    @asynccontextmanager
+    async def admitted(
+        self, caller: Caller, record: CallRecord, cancelled: Callable[[], Awaitable[object]]
+    ) -> AsyncIterator[Call]:
+        """Admit a request or raise OverLimit; afterwards, record it and charge its bytes, or raise NotRecorded."""
+        record.user, record.client = caller.user, caller.client
         access = self.policies.current.access(caller)
-        return Call(access, record, await self.limiter.admit(caller.user, access.limits))
-
-    async def settle(self, call: Call) -> None:
-        """Record the call, charge its bytes and free its slot. The answer may be sent only if this returns."""
         try:
-            await self.ledger.commit(call.record, call.account)
+            account = await self.limiter.admit(caller.user, access.limits)
+        except OverLimit as over:
+            record.refuse(over)
+            await self.ledger.count(record)
+            raise
+        try:
+            yield Call(access, record, account, cancelled)
+        except BaseException as error:
+            if record.outcome == "ok":
+                record.outcome, record.reason = "error", f"interrupted: {type(error).__name__}"
+            raise
         finally:
-            call.account.running -= 1
+            try:
+                await self.ledger.commit(record, account)
+            except NotRecorded:
+                if not record.has_changed_files:  # its intent is recorded, and "try again" would repeat the change
+                    raise
+            finally:
+                account.running -= 1
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -8,7 +8,7 @@ from foldergate.config.policy import LimitSettings
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0)
 _OTHER = "other"
-_OUTCOMES = ("ok", "error", "denied", "limited", "unauthorized", "timeout")
+_OUTCOMES = ("ok", "error", "denied", "limited", "unauthorized", "timeout", "cancelled")
 _LIMITS = (*(name for name in LimitSettings.model_fields if name != "overrides"), _OTHER)
 
 

@@ -6,7 +6,6 @@ import time
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from foldergate.access.caller import Caller
 from foldergate.errors import Refusal
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -43,9 +42,6 @@ class CallRecord:
     has_changed_files: bool = False
     request_id: str = field(default_factory=lambda: f"{random.getrandbits(64):016x}")  # unique, and no secret
     time: float = field(default_factory=time.time)
-
-    def identify(self, caller: Caller) -> None:
-        self.user, self.client = caller.user, caller.client
 
     def refuse(self, refusal: Refusal) -> None:
         self.outcome, self.reason = refusal.outcome, refusal.reason

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from foldergate.access.caller import Caller
+from foldergate.access.caller import SCOPES, WRITE_SCOPE, Caller
 from foldergate.auth import tokens
 from foldergate.config.auth import AuthSettings
 from foldergate.store.database import Store
@@ -45,6 +45,8 @@ class Verifier:
                 caller, expires_at = await self._outside.look_up(token, address)
         finally:
             del self._checking[token]
+        if WRITE_SCOPE in caller.scopes:
+            caller = caller._replace(scopes=frozenset(SCOPES))  # write includes read, which every change needs
         if len(self._valid) >= _MOST_REMEMBERED:
             self._valid.clear()
         self._valid[token] = (caller, started + min(_TRUSTED_SECONDS, expires_at - now))

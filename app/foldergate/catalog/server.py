@@ -19,7 +19,7 @@ from foldergate.catalog.prompts import PROMPTS, PromptArguments
 from foldergate.catalog.runner import Runner, capped
 from foldergate.catalog.tool import Image, Tool, all_tools
 from foldergate.config.settings import Settings
-from foldergate.errors import Denied, Refusal, SetupError
+from foldergate.errors import Denied, Refusal, ServerFault, SetupError
 from foldergate.workspace.workspace import Workspace
 
 Context = ServerRequestContext[Any, Any]
@@ -59,9 +59,9 @@ def build_server(workspace: Workspace, call_of: Callable[[Context], Call]) -> Se
             except Refusal as refusal:
                 call.record.refuse(refusal)
                 _note_aim(call, getattr(params, "arguments", None))
-                raise MCPError(
-                    types.INVALID_PARAMS, capped(str(refusal), call.access.limits.max_result_bytes)
-                ) from None
+                code = types.INTERNAL_ERROR if isinstance(refusal, ServerFault) else types.INVALID_PARAMS
+                data = {"uri": params.uri[:5000]} if isinstance(params, types.ReadResourceRequestParams) else None
+                raise MCPError(code, capped(str(refusal), call.access.limits.max_result_bytes), data) from None
 
         return handler
 
@@ -85,7 +85,9 @@ def build_server(workspace: Workspace, call_of: Callable[[Context], Call]) -> Se
 
 
 def _scopes_for(tool: Tool) -> tuple[str, ...]:
-    return SCOPES if tool.changes_files else (READ_SCOPE,) if tool.needs else ()
+    if tool.changes_files:
+        return SCOPES
+    return (READ_SCOPE,) if tool.needs else ()
 
 
 def _withheld(access: Access, name: str, tool: Tool) -> str | None:
@@ -139,12 +141,11 @@ class _Catalog:
     async def call_tool(self, call: Call, params: types.CallToolRequestParams) -> Any:
         call.record.operation = params.name
         tool = all_tools().get(params.name)
-        withheld = tool and _withheld(call.access, params.name, tool)
-        if tool is None or withheld or not call.access.caller.scopes.issuperset(_scopes_for(tool)):
-            if tool and not withheld:
-                _require_scopes(call, _scopes_for(tool))
+        withheld = _withheld(call.access, params.name, tool) if tool else None
+        if tool is None or withheld:
             message = f"Unknown tool: {params.name[:100]}. You can use {', '.join(_offered(call.access)) or 'none'}."
             raise Denied(message, withheld) if withheld else Refusal(message, "unknown tool")
+        _require_scopes(call, _scopes_for(tool))
 
         max_bytes = call.access.limits.max_result_bytes
         try:
@@ -176,11 +177,7 @@ class _Catalog:
 
     async def read_resource(self, call: Call, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         _require_scopes(call, (READ_SCOPE,))
-        try:
-            contents = await self._runner.run(call, lambda view: resources.read_resource(view, call, params.uri))
-        except Refusal as refusal:
-            call.record.refuse(refusal)
-            raise MCPError(types.INVALID_PARAMS, str(refusal), {"uri": params.uri[:5000]}) from None
+        contents = await self._runner.run(call, lambda view: resources.read_resource(view, call, params.uri))
         return types.ReadResourceResult(contents=[contents])
 
     async def list_prompts(self, call: Call, params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:

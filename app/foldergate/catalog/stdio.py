@@ -1,5 +1,6 @@
 """The catalog on standard input and output, under the same policy, limits and audit as over HTTP."""
 
+import asyncio
 import dataclasses
 from typing import Any
 
@@ -14,9 +15,9 @@ from mcp.shared.exceptions import MCPError
 from foldergate.access.caller import Caller
 from foldergate.access.gatekeeper import Call, Gatekeeper
 from foldergate.access.ledger import NotRecorded
+from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.catalog.server import Context, build_server
-from foldergate.errors import Refusal
 from foldergate.store.database import StoreError
 from foldergate.workspace.workspace import Workspace
 
@@ -30,8 +31,15 @@ async def serve_stdio(gatekeeper: Gatekeeper, workspace: Workspace, caller: Call
     async def guard(ctx: Context, call_next: CallNext) -> HandlerResult:
         if ctx.request_id is None:
             return await call_next(ctx)
+        record = CallRecord(ctx.method, bytes_in=_size(ctx.params))
         try:
-            return await _answer(gatekeeper, caller, ctx, call_next)
+            # The SDK would interrupt a cancelled call anywhere. The runner stops it where its outcome is known.
+            with anyio.CancelScope(shield=True):
+                async with gatekeeper.admitted(caller, record, lambda: pipe.closed(ctx.request_id)) as call:
+                    result = await _answer(call, ctx, call_next)
+            return result
+        except OverLimit as over:
+            raise MCPError(_OVER_LIMIT, str(over)) from None
         except (NotRecorded, StoreError):
             raise MCPError(types.INTERNAL_ERROR, "The call could not be recorded, so it is not answered.") from None
 
@@ -48,26 +56,35 @@ class _Pipe(ObjectStream[Any]):
 
     def __init__(self, incoming: Any, outgoing: Any) -> None:
         self._incoming, self._outgoing = incoming, outgoing
-        self._unanswered: set[Any] = set()
+        self._open: dict[str, asyncio.Event] = {}
+
+    async def closed(self, request_id: object) -> None:
+        """Return once the request is answered or cancelled."""
+        if event := self._open.get(str(request_id)):
+            await event.wait()
+
+    def _close(self, request_id: object) -> None:
+        if event := self._open.pop(str(request_id), None):
+            event.set()
 
     async def receive(self) -> Any:
         try:
             item = await self._incoming.receive()
         except anyio.EndOfStream:
             with anyio.move_on_after(_LAST_ANSWERS_SECONDS):
-                while self._unanswered:
-                    await anyio.sleep(0.01)
+                for open_id in list(self._open):
+                    await self.closed(open_id)
             raise
         match getattr(item, "message", None):
             case types.JSONRPCRequest(id=request_id):
-                self._unanswered.add(request_id)
+                self._open.setdefault(str(request_id), asyncio.Event())
             case types.JSONRPCNotification(method="notifications/cancelled", params={"requestId": int(n) | str(n)}):
-                self._unanswered.discard(n)
+                self._close(n)
         return item
 
     async def send(self, item: Any) -> None:
         await self._outgoing.send(item)
-        self._unanswered.discard(getattr(item.message, "id", None))
+        self._close(getattr(item.message, "id", None))
 
     async def send_eof(self) -> None:
         await self._outgoing.aclose()
@@ -86,29 +103,11 @@ def _size(value: Any) -> int:
     return len(pydantic_core.to_json(value))
 
 
-async def _answer(gatekeeper: Gatekeeper, caller: Caller, context: Context, call_next: CallNext) -> HandlerResult:
-    record = CallRecord(context.method, bytes_in=_size(context.params))
-    try:
-        call = await gatekeeper.admit(caller, record)
-    except Refusal as refusal:
-        record.refuse(refusal)
-        await gatekeeper.ledger.count(record)
-        raise MCPError(_OVER_LIMIT, str(refusal)) from None
-    try:
-        if record.bytes_in > (limit := call.access.limits.max_request_bytes):
-            record.outcome, record.reason = "limited", "max_request_bytes"
-            raise MCPError(_TOO_LARGE, f"The request is over the limit max_request_bytes ({limit}).")
-        result = await call_next(dataclasses.replace(context, request=call))
-        record.bytes_out = _size(result)
-        return result
-    except BaseException as error:
-        if record.outcome == "ok":
-            record.outcome, record.reason = "error", "invalid request" if isinstance(error, Exception) else "cancelled"
-        raise
-    finally:
-        with anyio.CancelScope(shield=True):
-            try:
-                await gatekeeper.settle(call)
-            except NotRecorded:
-                if not record.has_changed_files:
-                    raise
+async def _answer(call: Call, context: Context, call_next: CallNext) -> HandlerResult:
+    record, limit = call.record, call.access.limits.max_request_bytes
+    if record.bytes_in > limit:
+        record.outcome, record.reason = "limited", "max_request_bytes"
+        raise MCPError(_TOO_LARGE, f"The request is over the limit max_request_bytes ({limit}).")
+    result = await call_next(dataclasses.replace(context, request=call))
+    record.bytes_out = _size(result)
+    return result

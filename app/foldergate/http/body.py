@@ -1,14 +1,12 @@
 """Reads a request's body, unless it is too large, too slow or too deeply nested."""
 
 import asyncio
-from contextlib import nullcontext
 
 import pydantic_core
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
 from foldergate.errors import Refusal
-from foldergate.http.connection import ARRIVED
 from foldergate.http.messages import header, refusal
 
 # Where the SDK's parser stops.
@@ -33,11 +31,13 @@ async def read_body(scope: Scope, receive: Receive, max_bytes: int, max_seconds:
     declared = int(header(scope, b"content-length") or 0)
     parts, size = [], 0
     try:
-        async with nullcontext() if ARRIVED in scope else asyncio.timeout(max_seconds):
+        async with asyncio.timeout(max_seconds):
             while max(declared, size) <= max_bytes:
                 message = await receive()
                 if message["type"] == "http.disconnect":
-                    raise BadBody(400, "the client hung up", "The request ended early.", size)
+                    hung_up = BadBody(400, "the client hung up", "The request ended early.", size)
+                    hung_up.outcome = "cancelled"
+                    raise hung_up
                 parts.append(message.get("body", b""))
                 size += len(parts[-1])
                 if size <= max_bytes and not message.get("more_body"):

@@ -14,9 +14,6 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from foldergate.http.spreading import Spreader
 
-# A key of the scope, set once all of the request has arrived.
-ARRIVED = "foldergate.arrived"
-
 _LARGEST_HEAD = 64 * 1024
 
 
@@ -98,7 +95,6 @@ class Connection(HttpToolsProtocol):
         if self.parser.should_upgrade():
             return
         self._pass_on()
-        self.scope[ARRIVED] = True  # type: ignore[literal-required]
         super().on_message_complete()
         if self._is_last_request:
             self.shutdown()

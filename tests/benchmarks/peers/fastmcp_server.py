@@ -14,12 +14,6 @@ def read_file(file_path: str) -> str:
     return (folder / file_path).read_text()
 
 
-# Its fastest form: no thread hop, though it blocks the event loop, and no second copy of the text as structured output.
-@server.tool(output_schema=None)
-async def read_file_tuned(file_path: str) -> str:
-    return (folder / file_path).read_text()
-
-
 server.run(
     "http",
     host="127.0.0.1",
