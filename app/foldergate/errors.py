@@ -2,7 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
+
+
+class Outcome(StrEnum):
+    """How a call ended, as the audit trail and the metrics say it."""
+
+    OK = "ok"
+    ERROR = "error"
+    DENIED = "denied"
+    LIMITED = "limited"
+    UNAUTHORIZED = "unauthorized"
+    TIMEOUT = "timeout"
+    CANCELLED = "cancelled"
+    # Not an end: the row that is written before a change touches a file.
+    INTENT = "intent"
 
 
 class SetupError(Exception):
@@ -16,7 +31,7 @@ class Refusal(Exception):
     `reason` goes to the audit trail and the log, so it tells the truth and holds no file content.
     """
 
-    outcome = "error"
+    outcome = Outcome.ERROR
 
     def __init__(self, message: str, reason: str = "invalid request") -> None:
         super().__init__(message)
@@ -26,7 +41,7 @@ class Refusal(Exception):
 class Denied(Refusal):
     """The policy, a scope or a root's setting forbids the call."""
 
-    outcome = "denied"
+    outcome = Outcome.DENIED
 
 
 class ServerFault(Refusal):
@@ -36,13 +51,13 @@ class ServerFault(Refusal):
 class Cancelled(Refusal):
     """The caller hung up or cancelled the request before it was done."""
 
-    outcome = "cancelled"
+    outcome = Outcome.CANCELLED
 
 
 class TimedOut(ServerFault):
     """The call's deadline passed before it had anything to show."""
 
-    outcome = "timeout"
+    outcome = Outcome.TIMEOUT
 
     def __init__(self, message: str = "The call ran out of time. Ask for less at once.") -> None:
         super().__init__(message, "deadline passed")

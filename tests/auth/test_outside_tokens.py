@@ -7,6 +7,7 @@ import itertools
 import json
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -221,16 +222,20 @@ def test_claim_names_are_settings(site, issuer, genuine):
     assert server.http.post("/token").status_code == 404
 
 
-def test_old_keys_serve_through_an_outage_for_six_hours_and_no_longer():
+def test_old_keys_serve_through_an_outage_for_six_hours_and_no_longer(monkeypatch):
+    def let_pass(hours):
+        later = time.monotonic() + hours * 3600
+        monkeypatch.setattr("foldergate.auth.provider.time", SimpleNamespace(monotonic=lambda: later))
+
     async def run(issuer, token):
         provider = Provider("corp", ProviderSettings(issuer=issuer.url, audience=AUDIENCE, allow_everyone=True))
         await provider.decode(token)
         issuer.stop()
-        provider._keys_at -= 5 * 3600
+        let_pass(5)
         await provider.decode(token)
-        await provider._loading  # the renewal, which fails
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})  # the renewal, which fails
         assert (await provider.decode(token)).claims["sub"] == "alice"
-        provider._keys_at -= 3600
+        let_pass(6.1)
         with pytest.raises(ProviderUnavailable):
             await provider.decode(token)
 

@@ -37,7 +37,7 @@ def server(shared_site):
 def steps(server, since):
     """What the trail holds of the flow, without repeats."""
     rows = [row for row in server.site.audit()[since:] if row["outcome"] == "ok"]
-    names = [row["reason"].split()[-1] if row["operation"] == "oauth/token" else row["operation"] for row in rows]
+    names = [row["details"].get("grant_type", row["operation"]) for row in rows]
     wanted = ("oauth/register", "sign-in", "oauth/consent", "authorization_code", "refresh_token", "read_file")
     return [name for name in names if name in wanted]
 

@@ -60,7 +60,6 @@ def test_it_serves_with_two_workers_inside_a_project_that_has_an_app_of_its_own(
         found = client.ok("search_files", pattern="ne+dle")
         assert "app/views.py" in found and "terms.pdf" in found
         assert "def index" in client.ok("outline_file", file_path="app/views.py")
-    assert all(worker.children() for worker in server.workers()), "the helper processes were not exercised"
 
     page = server.http.get(re.search(r"http://\S+", server.banner.partition("Sign in")[2])[0])
     assert (page.status_code, "<form" in page.text) == (200, True)

@@ -45,7 +45,9 @@ def test_the_host_check_covers_every_route_but_health(server):
 
 def test_another_sites_page_is_refused_before_the_token_check(server, shared_site):
     assert server.client(token="").post("tools/list", headers={"Origin": "https://evil.net"}).status_code == 403
-    assert "Origin not allowed: https://evil.net" in [row["reason"] for row in shared_site.audit("--denied")]
+    assert ("Origin not allowed", {"message": "https://evil.net"}) in [
+        (row["reason"], row["details"]) for row in shared_site.audit("--denied")
+    ]
     assert server.client().post("tools/list", headers={"Origin": "null"}).status_code == 403
     assert server.client().post("tools/list", headers={"Origin": PUBLIC}).status_code == 200
 

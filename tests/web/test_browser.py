@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from foldergate.access.record import CallRecord
+from foldergate.errors import Outcome
 from tests.support.issuer import Issuer
 from tests.support.oauth import PASSWORD, App, Browser, add_user, query_of
 from tests.support.tools import program, wait_for
@@ -143,7 +144,7 @@ def a_days_calls():
         user, size = chance.choice(["alice", "bob", "corp:carol@example.com"]), chance.randrange(30_000)
         record = CallRecord("read_file", user, "cli", paths=["docs/plan.md"], bytes_out=size, time=now - seconds)
         if chance.random() < 0.07:
-            record.outcome, record.reason, record.paths = "denied", "no rule allows read", ["hr/pay.xlsx"]
+            record.outcome, record.reason, record.paths = Outcome.DENIED, "no rule allows read", ["hr/pay.xlsx"]
         yield record
 
 

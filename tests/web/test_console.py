@@ -124,7 +124,7 @@ def test_paging_and_export_miss_no_row(server, admin):
     assert exported == server.site.audit("--path", "f*")[::-1]
     assert len(exported) == 6000
     last = server.site.last_success("--user", "root")
-    assert (last["operation"], last["reason"]) == ("console/export", "jsonl path=f*")
+    assert (last["operation"], last["details"]) == ("console/export", {"format": "jsonl", "filters": "path=f*"})
     assert [row[0] for user, row in usage(admin, "1h").items() if user.startswith("busy")] == ["120"] * 50
 
 
@@ -179,7 +179,7 @@ def test_an_admin_revokes_anybodys_client(server, admin):
 
     assert "Nothing is connected" in text_of(admin.submit(page, "/console/clients?", grant=grant))
     wait_for(lambda: client.post("tools/list").status_code == 401)
-    assert server.site.last_success("--user", "root")["reason"] == f"grant {grant} of carol"
+    assert server.site.last_success("--user", "root")["details"] == {"grant": grant, "user": "carol"}
 
 
 def test_the_console_says_why_a_path_is_allowed_or_denied(server, admin):

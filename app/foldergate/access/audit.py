@@ -10,12 +10,12 @@ from sqlalchemy.exc import NoResultFound
 
 from foldergate.access.patterns import PathPatterns, folded
 from foldergate.access.record import printable
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import Store
 from foldergate.store.prepared import Prepared
 from foldergate.store.tables.audit import audit, audit_ends
 
-REFUSED = ("denied", "limited", "unauthorized")
+REFUSED = (Outcome.DENIED, Outcome.LIMITED, Outcome.UNAUTHORIZED)
 _PAGE = 5000
 _SHOWN = {str(column.name).removesuffix("_name"): column.name for column in audit.c if column.name != "mac"}
 
@@ -39,7 +39,7 @@ def append(store: Store, connection: Connection, rows: Sequence[Mapping[str, Any
     chained = []
     for row in rows:
         row_id += 1
-        mac = store.chain.mac(link, (row_id, *row.values()))
+        mac = _mac(store, link, (row_id, *row.values()))
         link = store.chain.link_after(mac)
         chained.append({"id": row_id, **row, "mac": mac})
     if store.is_sqlite:
@@ -49,6 +49,17 @@ def append(store: Store, connection: Connection, rows: Sequence[Mapping[str, Any
         # session as idle, so a replica that froze there would keep the lock for good.
         _INSERT_JSON.run(connection, rows=orjson.dumps(chained, default=lambda mac: f"\\x{mac.hex()}").decode())
     _MOVE_END.run(connection, new_id=row_id, new_link=link)
+
+
+def _mac(store: Store, link: bytes, values: Sequence[object]) -> bytes:
+    """The last value is the details. Empty ones are left out, as rows from before that column were signed without."""
+    return store.chain.mac(link, values[:-1] if values[-1] == "" else values)
+
+
+def explanation(row: Mapping[str, Any]) -> str:
+    """The reason and the details of a row from `find`, on one line."""
+    details = [f"{name}={value}" for name, value in row["details"].items() if value != row["reason"]]
+    return ", ".join(filter(None, [row["reason"], *details]))
 
 
 @dataclass(frozen=True)
@@ -87,7 +98,8 @@ def find(store: Store, wanted: Filter, *, newest_first: bool = False) -> Iterato
         for row in rows:
             paths = row["paths"].split("\n") if row["paths"] else []
             if patterns is None or any(map(patterns.covering, paths)):
-                yield {name: row[column] for name, column in _SHOWN.items()} | {"paths": paths}
+                details = orjson.loads(row["details"] or "{}")
+                yield {name: row[column] for name, column in _SHOWN.items()} | {"paths": paths, "details": details}
         if len(rows) < _PAGE:
             return
         page = query.where(audit.c.id < rows[-1]["id"] if newest_first else audit.c.id > rows[-1]["id"])
@@ -146,6 +158,6 @@ def _follow(store: Store, row: Row[Any], previous_id: int, link: bytes) -> bytes
     """The link after `row`, if it is the unchanged row that comes next."""
     if row.id != previous_id + 1:
         raise Broken(f"row {previous_id + 1} was removed" if row.id > previous_id else f"row {row.id} was added")
-    if store.chain.mac(link, tuple(row)[:-1]) != row.mac:
+    if _mac(store, link, tuple(row)[:-1]) != row.mac:
         raise Broken(f"row {row.id} was changed, or rows just before it were removed")
     return store.chain.link_after(row.mac)

@@ -17,6 +17,7 @@ from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
 from foldergate.access.reload import PolicySource
 from foldergate.access.usage import Meter
+from foldergate.errors import Outcome
 from foldergate.store.database import Store, describe
 
 log = structlog.get_logger()
@@ -70,8 +71,8 @@ class Gatekeeper:
         try:
             yield Call(access, record, account, cancelled)
         except BaseException as error:
-            if record.outcome == "ok":
-                record.outcome, record.reason = "error", f"interrupted: {type(error).__name__}"
+            if record.outcome == Outcome.OK:
+                record.outcome, record.reason = Outcome.ERROR, f"interrupted: {type(error).__name__}"
             raise
         finally:
             try:

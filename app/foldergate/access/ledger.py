@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import orjson
 import structlog
 
 from foldergate.access import audit
 from foldergate.access.limiter import Account
 from foldergate.access.metrics import Metrics
-from foldergate.access.record import CallRecord
+from foldergate.access.record import CallRecord, new_request_id
 from foldergate.access.usage import Budget, Meter, Used
 from foldergate.store.database import Store, describe
 
@@ -60,10 +61,10 @@ class Ledger:
             self._writer = asyncio.create_task(self._write_waiting())
         return entry.recorded
 
-    async def count(self, record: CallRecord, detail: str = "") -> None:
+    async def count(self, record: CallRecord, message: str = "") -> None:
         """Record a refusal that may come in floods: the first at once, its repeats by `flush_repeats`.
 
-        `detail` is added to the first one's reason. It does not tell repeats apart, as the sender chooses it.
+        `message` goes into the first one's details. It does not tell repeats apart, as the sender chooses it.
         """
         if len(self._repeats) >= _MOST_COUNTED and not record.user:
             record.address = "many"
@@ -74,16 +75,17 @@ class Ledger:
                 self.metrics.count(record)
             await asyncio.sleep(_FLOOD_PAUSE_SECONDS)
             return
-        self._repeats[key] = dataclasses.replace(record, count=0)
-        await self.commit(dataclasses.replace(record, reason=f"{record.reason}: {detail}") if detail else record)
+        self._repeats[key] = dataclasses.replace(record, count=0, paths=[])
+        if message:
+            record.details = record.details | {"message": message}
+        await self.commit(record)
 
     async def flush_repeats(self) -> None:
         """Write one counted row for each refusal that was repeated since the last time."""
         repeated = {key: record for key, record in self._repeats.items() if record.count}
         self._repeats = {key: dataclasses.replace(record, count=0) for key, record in repeated.items()}
         rows = [
-            CallRecord(r.operation, r.user, r.client, r.address, outcome=r.outcome, reason=r.reason, count=r.count)
-            for r in repeated.values()
+            dataclasses.replace(record, request_id=new_request_id(), time=time.time()) for record in repeated.values()
         ]
         await asyncio.gather(*map(self._append, rows), return_exceptions=True)
 
@@ -157,6 +159,8 @@ def _log_call(row: dict[str, Any], problem: str | None) -> None:
     fields["user"] = fields.pop("user_name", None)
     if "paths" in fields:
         fields["paths"] = fields["paths"].split("\n")
+    if "details" in fields:
+        fields["details"] = orjson.loads(fields["details"])
     with suppress(OSError):  # a full or closed log must not hold back the answers
         if problem is None:
             log.info("call", **fields)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from foldergate.access.usage import Budget, Meter, Used
 from foldergate.config.policy import Limits
 from foldergate.config.values import MIB
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 
 _LEASE_SECONDS = 1.0
 _LARGEST_LEASE = 256
@@ -21,7 +21,7 @@ _AMPLE_BYTES = 32 * MIB
 
 
 class OverLimit(Refusal):
-    outcome = "limited"
+    outcome = Outcome.LIMITED
 
     def __init__(self, limit: str, value: int, wait: float) -> None:
         self.retry_after = max(1, math.ceil(wait))

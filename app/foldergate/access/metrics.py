@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from foldergate.access.record import CallRecord
 from foldergate.config.policy import LimitSettings
+from foldergate.errors import Outcome
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0)
 _OTHER = "other"
-_OUTCOMES = ("ok", "error", "denied", "limited", "unauthorized", "timeout", "cancelled")
+_OUTCOMES: list[Outcome] = [outcome for outcome in Outcome if outcome is not Outcome.INTENT]
 _LIMITS = (*(name for name in LimitSettings.model_fields if name != "overrides"), _OTHER)
 
 
@@ -36,5 +37,5 @@ class Metrics:
         self._durations[name].observe(max(0.0, time.time() - record.time))
         self._bytes_in.inc(record.bytes_in)
         self._bytes_out.inc(record.bytes_out)
-        if record.outcome == "limited":
-            self._limited.get(record.reason, self._limited[_OTHER]).inc()
+        if limit := record.details.get("limit"):
+            self._limited.get(limit, self._limited[_OTHER]).inc()

@@ -5,8 +5,11 @@ import re
 import time
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Literal, TypedDict
 
-from foldergate.errors import Refusal
+import orjson
+
+from foldergate.errors import Outcome, Refusal
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_TEXT = 4200
@@ -23,6 +26,32 @@ def printable(text: str) -> str:
     return text if text.isprintable() else _UNPRINTABLE.sub(_as_bytes, text)
 
 
+def new_request_id() -> str:
+    return f"{random.getrandbits(64):016x}"  # unique, and no secret
+
+
+class Details(TypedDict, total=False):
+    """What a row says beside its outcome and reason. docs/audit.md explains each."""
+
+    user: str
+    client: str
+    client_name: str
+    grant: str
+    grant_type: str
+    scopes: str
+    redirect_uri: str
+    revoked: Literal["grant", "access token"]
+    method: Literal["password", "link", "provider"]
+    provider: str
+    limit: str
+    message: str
+    format: str
+    filters: str
+    allow_wider_access: bool
+    versions: int
+    from_path: str
+
+
 @dataclass(slots=True)
 class CallRecord:
     operation: str = ""
@@ -30,9 +59,9 @@ class CallRecord:
     client: str = ""
     address: str = ""
     paths: list[str] = field(default_factory=list)
-    # ok, error, denied, limited, unauthorized or timeout; "intent" before a change touches a file.
-    outcome: str = "ok"
+    outcome: Outcome = Outcome.OK
     reason: str = ""
+    details: Details = field(default_factory=lambda: Details())
     bytes_in: int = 0
     bytes_out: int = 0
     count: int = 1
@@ -40,11 +69,13 @@ class CallRecord:
     version_after: str = ""
     # Once a file has changed, the reply must say so whatever fails next. The intent is in the trail by then.
     has_changed_files: bool = False
-    request_id: str = field(default_factory=lambda: f"{random.getrandbits(64):016x}")  # unique, and no secret
+    request_id: str = field(default_factory=new_request_id)
     time: float = field(default_factory=time.time)
 
     def refuse(self, refusal: Refusal) -> None:
         self.outcome, self.reason = refusal.outcome, refusal.reason
+        if refusal.outcome is Outcome.LIMITED:
+            self.details["limit"] = refusal.reason
 
     def row(self) -> dict[str, str | int | float]:
         """The record as it stands now, in the order of the audit table's columns."""
@@ -56,7 +87,7 @@ class CallRecord:
             "address": printable(self.address[:100]),
             "operation": printable(self.operation[:200]),
             "paths": "\n".join([printable(path[:_LONGEST_TEXT]) for path in dict.fromkeys(self.paths)]),
-            "outcome": self.outcome,
+            "outcome": str(self.outcome),
             "reason": printable(self.reason[:_LONGEST_TEXT]),
             "bytes_in": self.bytes_in,
             "bytes_out": self.bytes_out,
@@ -64,8 +95,14 @@ class CallRecord:
             "count": self.count,
             "version_before": self.version_before,
             "version_after": self.version_after,
+            "details": _as_json(self.details) if self.details else "",
         }
 
 
 # Lets the code that writes to the disk, which knows nothing of callers, set `has_changed_files`.
 current_record: ContextVar[CallRecord] = ContextVar("current_record")
+
+
+def _as_json(details: Details) -> str:
+    texts = {name: printable(value[:_LONGEST_TEXT]) for name, value in details.items() if isinstance(value, str)}
+    return orjson.dumps({**details, **texts}).decode()

@@ -22,13 +22,13 @@ from foldergate.store.tables.oauth import clients
 DYNAMIC_PREFIX = "dyn_"
 
 # Added by the operator, to act by itself or for people; registered by itself; described by a document at its ID.
-Kind = Literal["service", "preregistered", "dynamic", "document"]
+ClientOrigin = Literal["service", "preregistered", "dynamic", "document"]
 
 
 @dataclass(frozen=True)
 class Client:
     id: str
-    kind: Kind
+    kind: ClientOrigin
     name: str
     redirect_uris: Sequence[str] = ()
     scope: str = " ".join(SCOPES)

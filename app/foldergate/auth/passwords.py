@@ -19,7 +19,7 @@ from foldergate.auth.throttle import Throttle, network_of
 from foldergate.auth.tickets import sign_out_everywhere
 from foldergate.auth.tokens import new_secret
 from foldergate.auth.users import find_user
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.identity import users
 
@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 
 class WrongPassword(Refusal):
-    outcome = "unauthorized"
+    outcome = Outcome.UNAUTHORIZED
 
     def __init__(self, reason: str, user: str = "") -> None:
         super().__init__("The name or the password is not right.", reason)

@@ -70,7 +70,7 @@ def register(store: Store, meter: Meter, auth: AuthSettings, body: bytes, addres
     client = Client(client_id, "dynamic", metadata.name, metadata.redirect_uris, secret_hash=secret and hashed(secret))
     unused = select(clients.c.id).where(clients.c.kind == "dynamic", clients.c.used_at.is_(None))
     surplus = unused.order_by(clients.c.described_at.desc()).offset(_MOST_UNUSED)
-    record = CallRecord("oauth/register", client=client_id, address=address, reason=client.name)
+    record = CallRecord("oauth/register", client=client_id, address=address, details={"client_name": client.name})
     with recorded(store, record) as connection:
         save_client(store, connection, client)
         connection.execute(clients.delete().where(clients.c.id.in_(surplus)))

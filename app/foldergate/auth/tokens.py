@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 from foldergate.access.caller import Caller
 from foldergate.auth.users import STANDING, groups_of, lapse
 from foldergate.config.auth import AuthSettings
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.identity import access_tokens, grants, users
 from foldergate.store.tables.oauth import clients
@@ -30,7 +30,7 @@ _BY_HASH = (
 
 
 class InvalidToken(Refusal):
-    outcome = "unauthorized"
+    outcome = Outcome.UNAUTHORIZED
 
     def __init__(self, reason: str, user: str = "") -> None:
         super().__init__("The token is not valid: it is unknown, expired or revoked.", reason)

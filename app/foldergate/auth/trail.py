@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Unpack
 
 import structlog
 from sqlalchemy import Connection
 
 from foldergate.access import audit
-from foldergate.access.record import CallRecord
+from foldergate.access.record import CallRecord, Details
 from foldergate.store.database import Store
 
 log = structlog.get_logger()
@@ -31,12 +32,12 @@ def record_alone(store: Store, record: CallRecord) -> None:
         pass
 
 
-def log_step(record: CallRecord, detail: str = "") -> None:
-    row = record.row() | {"user": record.user, "detail": detail}
-    fields = ("operation", "outcome", "user", "client", "address", "reason", "detail")
+def log_step(record: CallRecord, message: str = "") -> None:
+    row = record.row() | {"user": record.user, "message": message}
+    fields = ("operation", "outcome", "user", "client", "address", "reason", "details", "message")
     log.info("auth", **{field: row[field] for field in fields if row[field]})
 
 
-def by_operator(operation: str, reason: str = "") -> CallRecord:
+def by_operator(operation: str, **details: Unpack[Details]) -> CallRecord:
     """The record of an administration command. Whoever runs one is not a user of ours."""
-    return CallRecord(f"admin/{operation}", address=_COMMAND_LINE, reason=reason)
+    return CallRecord(f"admin/{operation}", address=_COMMAND_LINE, details=details)

@@ -43,7 +43,8 @@ async def redeem(provider: Provider, callback: str, code: str, nonce: str, verif
 
     # Several providers put only the subject into the ID token.
     wanted = [settings.name_claim or "email", settings.groups_claim, *settings.required_claims]
-    wanted += ["email_verified"] * (settings.name_claim in (None, "email") or bool(settings.allowed_domains))
+    if settings.name_claim in (None, "email") or settings.allowed_domains:
+        wanted.append("email_verified")
     if "userinfo_endpoint" in metadata and any(name and name not in claims for name in wanted):
         bearer = {"Authorization": f"Bearer {tokens.get('access_token')}"}
         more = await provider.ask("GET", await provider.endpoint("userinfo_endpoint"), headers=bearer)

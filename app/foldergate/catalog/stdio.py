@@ -18,6 +18,7 @@ from foldergate.access.ledger import NotRecorded
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.catalog.server import Context, build_server
+from foldergate.errors import Outcome
 from foldergate.store.database import StoreError
 from foldergate.workspace.workspace import Workspace
 
@@ -106,7 +107,8 @@ def _size(value: Any) -> int:
 async def _answer(call: Call, context: Context, call_next: CallNext) -> HandlerResult:
     record, limit = call.record, call.access.limits.max_request_bytes
     if record.bytes_in > limit:
-        record.outcome, record.reason = "limited", "max_request_bytes"
+        record.outcome, record.reason = Outcome.LIMITED, "max_request_bytes"
+        record.details["limit"] = "max_request_bytes"
         raise MCPError(_TOO_LARGE, f"The request is over the limit max_request_bytes ({limit}).")
     result = await call_next(dataclasses.replace(context, request=call))
     record.bytes_out = _size(result)

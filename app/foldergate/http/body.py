@@ -6,7 +6,7 @@ import pydantic_core
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 from foldergate.http.messages import header, refusal
 
 # Where the SDK's parser stops.
@@ -14,7 +14,7 @@ _DEEPEST = 200
 
 
 class BadBody(Refusal):
-    outcome = "limited"
+    outcome = Outcome.LIMITED
 
     def __init__(self, status: int, reason: str, message: str, received: int = 0) -> None:
         super().__init__(message, reason)
@@ -36,7 +36,7 @@ async def read_body(scope: Scope, receive: Receive, max_bytes: int, max_seconds:
                 message = await receive()
                 if message["type"] == "http.disconnect":
                     hung_up = BadBody(400, "the client hung up", "The request ended early.", size)
-                    hung_up.outcome = "cancelled"
+                    hung_up.outcome = Outcome.CANCELLED
                     raise hung_up
                 parts.append(message.get("body", b""))
                 size += len(parts[-1])

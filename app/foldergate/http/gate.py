@@ -10,6 +10,7 @@ from foldergate.access.gatekeeper import Call, Gatekeeper
 from foldergate.access.ledger import NotRecorded
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
+from foldergate.errors import Outcome
 from foldergate.http.bearer import challenge
 from foldergate.http.body import BadBody, read_body, replaying
 from foldergate.http.messages import client_address, too_many, unavailable
@@ -73,10 +74,10 @@ def _describe_sdk_answer(record: CallRecord, request: bytes, response: Response)
     error = _json_object(response.body).get("error")
     if error or status >= 400:
         # The code alone, since the SDK's messages can quote the request.
-        record.outcome = "error"
+        record.outcome = Outcome.ERROR
         record.reason = f"protocol error {error['code']}" if isinstance(error, dict) else f"HTTP {status}"
     elif status == 202 and not record.operation.startswith("notifications/"):
-        record.outcome, record.reason = "error", "not run: it had no id"
+        record.outcome, record.reason = Outcome.ERROR, "not run: it had no id"
 
 
 def _json_object(content: bytes | memoryview) -> dict[str, Any]:

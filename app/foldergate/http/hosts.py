@@ -11,6 +11,7 @@ from foldergate.access.ledger import Ledger, NotRecorded
 from foldergate.access.record import CallRecord
 from foldergate.auth.resource import LOOPBACK_HOSTS, own_origins
 from foldergate.config.settings import Settings
+from foldergate.errors import Outcome
 from foldergate.http.health import HEALTH_PATHS
 from foldergate.http.messages import client_address, header, refusal
 
@@ -43,7 +44,7 @@ class HostCheck:
         await app(scope, receive, send)
 
     async def _refuse(self, scope: Scope, status: int, name: str, value: str, fix: str) -> Response:
-        record = CallRecord("http", address=client_address(scope), outcome="denied", reason=f"{name} not allowed")
+        record = CallRecord("http", address=client_address(scope), outcome=Outcome.DENIED, reason=f"{name} not allowed")
         with suppress(NotRecorded):
-            await self._ledger.count(record, detail=value[:200])
+            await self._ledger.count(record, value[:200])
         return refusal(status, f"invalid_{name.lower()}", f"This server does not accept that {name} header. {fix}")

@@ -47,7 +47,7 @@ def revoke(visit: Visit, *allowed: ColumnElement[bool]) -> None:
         if not revoked:
             raise Denied("There is no such client or token. Go back and reload the page.", "no such grant")
         visit.record.client = revoked[0].client_id
-        visit.record.reason = f"grant {revoked[0].id} of {revoked[0].user_name}"
+        visit.record.details = {"grant": revoked[0].id, "user": revoked[0].user_name}
 
 
 def groups_holding(visit: Visit, caller: Caller) -> list[str]:

@@ -12,7 +12,7 @@ from foldergate.access.limiter import OverLimit
 from foldergate.auth import registration
 from foldergate.auth.oauth.protocol import OAuthRequest
 from foldergate.auth.oauth.server import Answer, OAuthServer, server_metadata
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.web.visit import Visit
 
@@ -25,7 +25,7 @@ class _OAuthError(Refusal):
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message, code)
         if code in ("invalid_client", "invalid_grant", "unauthorized_client"):
-            self.outcome = "unauthorized"
+            self.outcome = Outcome.UNAUTHORIZED
 
 
 async def _metadata(request: Request) -> Response:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import jinja2
 
+from foldergate.access.audit import explanation
 from foldergate.auth.redirects import is_on_device
 from foldergate.workspace.files import show_size
 
@@ -21,7 +22,7 @@ def relative(seconds: float) -> str:
     for unit, length in _UNITS:
         if abs(distance) >= length:
             count = round(abs(distance) / length)
-            amount = f"{count} {unit}{'s' * (count > 1)}"
+            amount = f"1 {unit}" if count == 1 else f"{count} {unit}s"
             return f"in {amount}" if distance > 0 else f"{amount} ago"
     return "in under a minute" if distance > 1 else "just now"
 
@@ -39,4 +40,4 @@ templates = jinja2.Environment(
     auto_reload=False,
 )
 templates.filters |= {"moment": moment, "relative": relative, "size": show_size, "number": "{:,.0f}".format}
-templates.filters["destination"] = destination
+templates.filters |= {"destination": destination, "explanation": explanation}

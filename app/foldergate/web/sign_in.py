@@ -8,6 +8,7 @@ from anyio import to_thread
 from sqlalchemy import Connection, Row
 from starlette.responses import Response
 
+from foldergate.access.record import Details
 from foldergate.access.usage import Budget
 from foldergate.auth import tickets, upstream
 from foldergate.auth.identities import NotAdmitted, admit
@@ -43,8 +44,8 @@ def _destination(wanted: str | None) -> str:
     return wanted if wanted and _OWN_PAGE.fullmatch(wanted) else "/account"
 
 
-def _signed_in(visit: Visit, user: Row[Any], how: str, then: str | None) -> Response:
-    visit.record.reason = how
+def _signed_in(visit: Visit, user: Row[Any], how: Details, then: str | None) -> Response:
+    visit.record.details = how
     with recorded(visit.store, visit.record) as connection:
         check_not_reset(connection, user)
         start_session(visit, connection, user.name)
@@ -66,7 +67,7 @@ async def _by_password(visit: Visit) -> Response:
         user = await visit.web.passwords.check(name, visit.form.get("password", ""), visit.record.address)
     except Refusal as refusal:
         return await visit.refuse(refusal, "sign_in.html", then=then)
-    return await to_thread.run_sync(_signed_in, visit, user, "password", then)
+    return await to_thread.run_sync(_signed_in, visit, user, Details(method="password"), then)
 
 
 def _show_link(visit: Visit) -> Response:
@@ -84,7 +85,7 @@ def _by_link(visit: Visit) -> Response:
         with visit.store.write() as connection:
             is_first = tickets.spend(connection, "link", secret) is not None
         if is_first:
-            return _signed_in(visit, user, "link", unquote(visit.cookie("waiting")))
+            return _signed_in(visit, user, Details(method="link"), unquote(visit.cookie("waiting")))
     raise Denied(_SPENT_LINK, "spent or unknown link")
 
 
@@ -138,7 +139,8 @@ async def _from_provider(visit: Visit) -> Response:
         user = await to_thread.run_sync(lambda: admit(visit.store, provider, claims, signing_in=True))
     except Refusal as refusal:
         return await visit.refuse(refusal, "sign_in.html", then=attempt["then"])
-    return await to_thread.run_sync(_signed_in, visit, user, f"provider {provider.name}", attempt["then"])
+    how = Details(method="provider", provider=provider.name)
+    return await to_thread.run_sync(_signed_in, visit, user, how, attempt["then"])
 
 
 def _sign_out(visit: Visit) -> Response:

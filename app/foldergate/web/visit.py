@@ -30,7 +30,7 @@ from foldergate.auth.tokens import ProviderUnavailable, new_secret
 from foldergate.auth.trail import log_step
 from foldergate.config.policy import Limits
 from foldergate.config.settings import Settings
-from foldergate.errors import Denied, Refusal
+from foldergate.errors import Denied, Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.web.rendering import templates
 from foldergate.workspace.workspace import Workspace
@@ -47,7 +47,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_STATUS = {"denied": 403, "unauthorized": 403, "limited": 429}
+_STATUS = {Outcome.DENIED: 403, Outcome.UNAUTHORIZED: 403, Outcome.LIMITED: 429}
 _PAGE_LIMITS = Limits(requests_per_minute=600, concurrent_calls=6)
 
 
@@ -132,7 +132,7 @@ class Visit:
         if any(re.search("[\0\ud800-\udfff]", text) for _, text in self.form.multi_items() + self.query.multi_items()):
             raise Refusal("A parameter holds a NUL character or is not valid Unicode.", "unreadable form")
 
-    async def count(self, refusal: Refusal, detail: str = "") -> Refusal:
+    async def count(self, refusal: Refusal, message: str = "") -> Refusal:
         """Record a refusal. Returns the one to answer with: a stranger who has had too many is told to slow down."""
         gatekeeper, record = self.web.gatekeeper, self.record
         record.user = record.user or getattr(refusal, "user", "")
@@ -148,11 +148,11 @@ class Visit:
                     network_of(record.address), self.settings.limits.anonymous_requests_per_minute
                 )
             except OverLimit as over:
-                refusal, detail = over, ""
+                refusal, message = over, ""
         record.refuse(refusal)
         if not isinstance(refusal, OverLimit):
-            log_step(record, detail)
-        await gatekeeper.ledger.count(record, detail)
+            log_step(record, message)
+        await gatekeeper.ledger.count(record, message)
         return refusal
 
     async def refuse(self, refusal: Refusal, template: str = "message.html", **values: Any) -> Response:

@@ -1,12 +1,13 @@
 """The three ways to get a token. Each spends what it was given and issues the new tokens in one transaction."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 from authlib.oauth2 import rfc6749, rfc7636
 from authlib.oauth2.rfc6749 import InvalidClientError, InvalidGrantError, JsonResponse
-from sqlalchemy import Connection, Row, Table, func, select
+from sqlalchemy import Connection, Row, Table, Update, func, select
 
 from foldergate.access.record import CallRecord
 from foldergate.access.usage import Budget, Meter
@@ -67,7 +68,9 @@ class CodeGrant(rfc6749.AuthorizationCodeGrant[OAuthClient, str, _Code]):
                 codes.insert().values(hash=hashed(code), grant_id=grant_id, expires_at=expires_at, **proofs)
             )
             connection.execute(clients.update().where(clients.c.id == client_id).values(used_at=now))
-            request.record.reason = f"grant {grant_id}: {' '.join(self.consented)} to {self.redirect_uri}"
+            request.record.details.update(
+                {"grant": grant_id, "scopes": " ".join(self.consented), "redirect_uri": self.redirect_uri or ""}
+            )
 
     def query_authorization_code(self, code: str, client: OAuthClient) -> _Code:
         # A used code is found too. Its replay revokes the grant only once the verifier has been checked,
@@ -77,15 +80,8 @@ class CodeGrant(rfc6749.AuthorizationCodeGrant[OAuthClient, str, _Code]):
 
     def create_token_response(self) -> JsonResponse:
         request, row = self.request, self.request.authorization_code.row
-        _check_standing(request, row)
         unused = codes.update().where(codes.c.hash == row.hash, codes.c.used_at.is_(None))
-        try:
-            with recorded(request.store, request.record) as connection:
-                if not connection.execute(unused.values(used_at=time.time())).rowcount:
-                    raise _Reused
-                return _issue(request, connection, row.grant_id, row.scope, row.granted_at + _longest(request))
-        except _Reused:
-            _revoke_for_reuse(request, row, "code")
+        return _redeem(request, row, unused.values(used_at=time.time()), row.scope, "code")
 
 
 class RefreshGrant(rfc6749.RefreshTokenGrant[OAuthClient, str, Any]):
@@ -104,19 +100,12 @@ class RefreshGrant(rfc6749.RefreshTokenGrant[OAuthClient, str, Any]):
 
     def create_token_response(self) -> JsonResponse:
         request, row, now = self.request, self.request.refresh_token, time.time()
-        _check_standing(request, row)
         # Sessions of one client share a token and refresh at the same moment, so it stays good for a short while.
         used_at = refresh_tokens.c.used_at
         in_time = used_at.is_(None) | (used_at > now - request.settings.auth.refresh_grace)
         use = refresh_tokens.update().where(refresh_tokens.c.hash == row.hash, in_time)
-        try:
-            with recorded(request.store, request.record) as connection:
-                if not connection.execute(use.values(used_at=func.coalesce(used_at, now))).rowcount:
-                    raise _Reused
-                scope = request.scope or ""
-                return _issue(request, connection, row.grant_id, scope, row.granted_at + _longest(request))
-        except _Reused:
-            _revoke_for_reuse(request, row, "refresh token")
+        use = use.values(used_at=func.coalesce(used_at, now))
+        return _redeem(request, row, use, request.scope or "", "refresh token")
 
 
 class ServiceGrant(rfc6749.ClientCredentialsGrant[OAuthClient, str]):
@@ -141,10 +130,6 @@ class _Reused(Exception):
     pass
 
 
-def _longest(request: OAuthRequest) -> float:
-    return request.settings.auth.grant_lifetime
-
-
 def _find(request: OAuthRequest, table: Table, secret: str, client: OAuthClient, what: str) -> Row[Any]:
     """The code or refresh token with its grant and user, if it is this client's."""
     grant = grants.c.scope, grants.c.revoked_at, grants.c.created_at.label("granted_at")
@@ -163,24 +148,27 @@ def _find(request: OAuthRequest, table: Table, secret: str, client: OAuthClient,
     return row
 
 
-def _check_standing(request: OAuthRequest, row: Row[Any]) -> None:
+def _redeem(request: OAuthRequest, row: Row[Any], spend: Update, scope: str, what: str) -> JsonResponse:
+    """Exchange the code or refresh token in `row` for new tokens. `spend` changes no row if it was used before."""
+    ends_at = row.granted_at + request.settings.auth.grant_lifetime
     reason = lapse(row, request.settings.auth)
     if reason is None and row.revoked_at is not None:
         reason = "revoked"
-    if reason is None and row.granted_at + _longest(request) <= time.time():
+    if reason is None and ends_at <= time.time():
         reason = "expired"
     if reason is not None:
         raise InvalidGrantError(f"The grant has ended ({reason}). Sign in again.")
     _ISSUES.take(Meter(request.store), row.name)
-
-
-def _revoke_for_reuse(request: OAuthRequest, row: Row[Any], what: str) -> NoReturn:
-    """Two parties hold the secret, and there is no telling which is the thief."""
-    reason = f"grant {row.grant_id}: a {what} was used again"
-    record = CallRecord("oauth/revoke", row.name, request.client.known.id, request.record.address, reason=reason)
+    with suppress(_Reused), recorded(request.store, request.record) as connection:
+        if not connection.execute(spend).rowcount:
+            raise _Reused
+        return _issue(request, connection, row.grant_id, scope, ends_at)
+    # Two parties hold the secret, and there is no telling which is the thief.
+    record = CallRecord("oauth/revoke", row.name, request.client.known.id, request.record.address)
+    record.reason, record.details = f"a {what} was used again", {"grant": row.grant_id, "revoked": "grant"}
     with recorded(request.store, record) as connection:
         revoke_grants(connection, grants.c.id == row.grant_id)
-    raise InvalidGrantError(f"The {what} was used before, so its grant is revoked. Sign in again.") from None
+    raise InvalidGrantError(f"The {what} was used before, so its grant is revoked. Sign in again.")
 
 
 def _issue(
@@ -201,5 +189,5 @@ def _issue(
         connection.execute(refresh_tokens.insert().values(hash=hashed(token), grant_id=grant_id, expires_at=expires_at))
         ends_at = max(ends_at, expires_at)
     connection.execute(grants.update().where(grants.c.id == grant_id).values(expires_at=ends_at, renewed_at=now))
-    request.record.reason = f"grant {grant_id}: {request.payload.grant_type}"
+    request.record.details = {"grant": grant_id, "grant_type": request.payload.grant_type or ""}
     return JsonResponse(answer)

@@ -169,7 +169,10 @@ class _Revocation(rfc7009.RevocationEndpoint[OAuthClient, str, _Revocable]):
 
     def revoke_token(self, token: _Revocable, request: Any) -> None:
         request.record.user = token.grant.user_name
-        request.record.reason = f"grant {token.grant.id}" + ("" if token.is_refresh_token else ": one access token")
+        request.record.details = {
+            "grant": token.grant.id,
+            "revoked": "grant" if token.is_refresh_token else "access token",
+        }
         if token.grant.revoked_at is not None:
             return
         with recorded(request.store, request.record) as connection:

@@ -36,13 +36,14 @@ def list_(launch: Launch, user: str | None, path: str | None, since: float | Non
 
 
 def _line(entry: dict[str, Any]) -> str:
+    explanation = audit.explanation(entry)
     parts = [
         entry["time"],
         entry["user"] or entry["address"],
         entry["client"],
         entry["operation"],
         " ".join(entry["paths"]),
-        entry["outcome"] + (f" ({entry['reason']})" if entry["reason"] else ""),
+        f"{entry['outcome']} ({explanation})" if explanation else entry["outcome"],
         f"{entry['version_before'] or 'none'} -> {entry['version_after'] or 'none'}"
         if entry["version_before"] or entry["version_after"]
         else "",

@@ -45,7 +45,7 @@ def add(
     scope = " ".join(scopes_within(" ".join(scopes), " ".join(SCOPES)))
     client = Client(client_id, "preregistered" if uris else "service", name or client_id, uris, scope)
     settings = launch.settings()
-    with opened_store(settings) as store, recorded(store, by_operator("client-add", client_id)) as connection:
+    with opened_store(settings) as store, recorded(store, by_operator("client-add", client=client_id)) as connection:
         secret = add_client(store, connection, settings.auth, client, public)
     fields = {"client_id": client_id} | ({"client_secret": secret} if secret else {})
     click.echo(json.dumps(fields) if as_json else "\n".join(f"{key}: {value}" for key, value in fields.items()))
@@ -70,6 +70,7 @@ def list_(launch: Launch) -> None:
 @admin_options
 def remove(launch: Launch, client_id: str) -> None:
     """Remove a client and revoke all its tokens."""
-    with opened_store(launch.settings()) as store, recorded(store, by_operator("client-remove", client_id)) as changes:
-        remove_client(changes, client_id)
+    record = by_operator("client-remove", client=client_id)
+    with opened_store(launch.settings()) as store, recorded(store, record) as connection:
+        remove_client(connection, client_id)
     click.echo(f"Removed {client_id}.")

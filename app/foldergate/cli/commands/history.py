@@ -97,7 +97,7 @@ def purge(launch: Launch, path: str, version: str) -> None:
         purged = [row for row in rows if version in ("", row.version)]
         count = f"{len(purged)} version" if len(purged) == 1 else f"{len(purged)} versions"
         if purged:
-            record = _record("purge", reason=count, paths=[path], version_before=version)
+            record = _record("purge", details={"versions": len(purged)}, paths=[path], version_before=version)
             with store.write() as connection:
                 store.lock(connection, "history")
                 pruning.mark_purged(connection, purged)
@@ -124,7 +124,7 @@ def adopt(launch: Launch, folder_id: str, root: str) -> None:
         if not rows:
             raise Refusal(f"No folder has the id {printable(folder_id)}. `foldergate history list` shows the ids.")
         files = [File(row, join(root, os.fsdecode(row.path)), places.steps_of(row), row.is_lost) for row in rows]
-        record = _record("adopt", reason=f"from {os.fsdecode(rows[0].root_path)}", paths=[root or "."])
+        record = _record("adopt", details={"from_path": os.fsdecode(rows[0].root_path)}, paths=[root or "."])
         with store.write() as connection:
             store.lock(connection, "history")
             adopting.adopt(connection, tree, files)

@@ -39,7 +39,7 @@ def create(launch: Launch, user: str, scopes: tuple[str, ...], expires: float) -
             ensure_user(store, connection, user)
             grant_id = tokens.create_grant(connection, user, tokens.COMMAND_LINE, scopes or SCOPES, expires_at)
             token = tokens.issue_token(connection, grant_id, expires_at)
-            record.reason = f"grant {grant_id} of {user}"
+            record.details = {"grant": grant_id, "user": user}
         if known is None:
             click.echo(f"Made the new user {user}{suggestion(user, user_names(store))}.", err=True)
     click.echo(f"Token {grant_id} for {user} expires {show_time(expires_at)}.", err=True)
@@ -54,7 +54,9 @@ def list_(launch: Launch) -> None:
         found = tokens.newest_grants(store)
     rows = []
     for grant in reversed(found):
-        status = "revoked" if grant.revoked_at else "expired" if grant.expires_at <= time.time() else "active"
+        status = "active" if grant.expires_at > time.time() else "expired"
+        if grant.revoked_at:
+            status = "revoked"
         user, client = printable(grant.user_name), printable(grant.client_id)
         rows.append([grant.id, user, client, grant.scope.replace(" ", ","), show_time(grant.expires_at), status])
     echo_table(["ID", "USER", "CLIENT", "SCOPES", "EXPIRES", "STATUS"], rows)
@@ -65,7 +67,7 @@ def list_(launch: Launch) -> None:
 @admin_options
 def revoke(launch: Launch, grant_id: str) -> None:
     """Revoke a token or a connected client. Every worker follows within a second."""
-    record = by_operator("token-revoke", f"grant {grant_id}")
+    record = by_operator("token-revoke", grant=grant_id)
     with opened_store(launch.settings()) as store, recorded(store, record) as connection:
         if not tokens.revoke_grants(connection, grants.c.id == grant_id):
             raise SetupError("No token has that ID. `foldergate token list` shows the IDs.")

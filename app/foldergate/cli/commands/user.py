@@ -1,14 +1,15 @@
 """foldergate user add | list | passwd | link | disable | enable | remove"""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
-from sqlalchemy import Row, select
+from sqlalchemy import Connection, Row, select
 
 from foldergate.access.record import printable
 from foldergate.auth import tickets
-from foldergate.auth.clients import find_client
 from foldergate.auth.passwords import hash_password, set_password
 from foldergate.auth.tokens import revoke_grants
 from foldergate.auth.trail import by_operator, recorded
@@ -18,6 +19,7 @@ from foldergate.config.loading import Launch
 from foldergate.errors import SetupError
 from foldergate.store.database import Store
 from foldergate.store.tables.identity import grants, users
+from foldergate.store.tables.oauth import clients
 
 _name = click.argument("name", type=printable)
 _password_stdin = click.option(
@@ -67,7 +69,7 @@ def link(launch: Launch, name: str, expires: float) -> None:
     settings = launch.settings()
     with opened_store(settings) as store:
         caller_named(store, _local(name))  # refuses a disabled user
-        with recorded(store, by_operator("user-link", name)) as connection:
+        with recorded(store, by_operator("user-link", user=name)) as connection:
             ensure_user(store, connection, name)
             url = tickets.new_link(connection, settings, name, expires)
     click.echo(url)
@@ -97,12 +99,10 @@ def list_(launch: Launch) -> None:
 @admin_options
 def disable(launch: Launch, name: str) -> None:
     """Keep a user out, and revoke their tokens. Every worker follows within a second."""
-    with opened_store(launch.settings()) as store:
-        _existing(store, name)
-        with recorded(store, by_operator("user-disable", name)) as connection:
-            connection.execute(users.update().where(users.c.name == name).values(disabled=True))
-            revoke_grants(connection, grants.c.user_name == name)
-            tickets.sign_out_everywhere(connection, name)
+    with _changing(launch, name, "user-disable") as connection:
+        connection.execute(users.update().where(users.c.name == name).values(disabled=True))
+        revoke_grants(connection, grants.c.user_name == name)
+        tickets.sign_out_everywhere(connection, name)
     click.echo(f"Disabled {name}.")
 
 
@@ -111,10 +111,8 @@ def disable(launch: Launch, name: str) -> None:
 @admin_options
 def enable(launch: Launch, name: str) -> None:
     """Let a disabled user sign in again. Their old tokens stay revoked."""
-    with opened_store(launch.settings()) as store:
-        _existing(store, name)
-        with recorded(store, by_operator("user-enable", name)) as connection:
-            connection.execute(users.update().where(users.c.name == name).values(disabled=False))
+    with _changing(launch, name, "user-enable") as connection:
+        connection.execute(users.update().where(users.c.name == name).values(disabled=False))
     click.echo(f"Enabled {name}.")
 
 
@@ -123,13 +121,19 @@ def enable(launch: Launch, name: str) -> None:
 @admin_options
 def remove(launch: Launch, name: str) -> None:
     """Forget a user and their tokens, which frees the name. To keep a provider's person out, use `disable`."""
+    with _changing(launch, name, "user-remove") as connection:
+        if service := connection.scalar(select(clients.c.id).where(("client:" + clients.c.id) == name)):
+            raise SetupError(f"{name} is a service. Remove it with `foldergate client remove {service}`.")
+        connection.execute(users.delete().where(users.c.name == name))
+    click.echo(f"Removed {name}. Rules that name them will apply to the next user of that name.")
+
+
+@contextmanager
+def _changing(launch: Launch, name: str, operation: str) -> Iterator[Connection]:
     with opened_store(launch.settings()) as store:
         _existing(store, name)
-        if name.startswith("client:") and (service := find_client(store, name.removeprefix("client:"))):
-            raise SetupError(f"{name} is a service. Remove it with `foldergate client remove {service.id}`.")
-        with recorded(store, by_operator("user-remove", name)) as connection:
-            connection.execute(users.delete().where(users.c.name == name))
-    click.echo(f"Removed {name}. Rules that name them will apply to the next user of that name.")
+        with recorded(store, by_operator(operation, user=name)) as connection:
+            yield connection
 
 
 def _local(name: str) -> str:
@@ -149,7 +153,7 @@ def _save_password(store: Store, name: str, from_stdin: bool, operation: str) ->
     else:
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     password_hash = hash_password(password)
-    with recorded(store, by_operator(operation, name)) as connection:
+    with recorded(store, by_operator(operation, user=name)) as connection:
         ensure_user(store, connection, name)
         set_password(connection, name, password_hash)
 
@@ -157,4 +161,6 @@ def _save_password(store: Store, name: str, from_stdin: bool, operation: str) ->
 def _way_in(user: Row[Any]) -> str:
     if user.identity is not None:
         return "provider"
-    return "password" if user.password_hash else "link" if is_local(user.name) else "service"
+    if user.password_hash:
+        return "password"
+    return "link" if is_local(user.name) else "service"

@@ -27,6 +27,8 @@ audit = Table(
     Column("count", Integer, nullable=False),
     Column("version_before", Text, nullable=False),
     Column("version_after", Text, nullable=False),
+    # A JSON object, or empty. It stays text, since the chain covers its very bytes.
+    Column("details", Text, nullable=False),
     Column("mac", LargeBinary, nullable=False),
 )
 

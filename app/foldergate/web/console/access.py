@@ -19,7 +19,7 @@ def _explain(visit: Visit) -> Response:
     path = visit.query.get("path", "")
     if not user:
         return visit.render("console/access.html", warnings=policy_warnings(visit))
-    visit.record.paths, visit.record.reason = [path], f"for {user}"
+    visit.record.paths, visit.record.details = [path], {"user": user}
     record_alone(visit.store, visit.record)
     try:
         caller = caller_named(visit.store, user, client)

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Integer, Row, case, cast, func, literal_column, select
 
 from foldergate.access.audit import REFUSED
+from foldergate.errors import Outcome
 from foldergate.store.database import Store
 from foldergate.store.tables.activity import activity, activity_mark
 from foldergate.store.tables.audit import audit
@@ -57,7 +58,9 @@ def _add_batch(store: Store) -> bool:
         last = min(first + _BATCH, newest)
         # A change has two rows, its intent and its outcome.
         query = select(minute, audit.c.user_name, *sums).where(audit.c.id.between(first, last))
-        found = connection.execute(query.where(audit.c.outcome != "intent").group_by(minute, audit.c.user_name)).all()
+        found = connection.execute(
+            query.where(audit.c.outcome != Outcome.INTENT).group_by(minute, audit.c.user_name)
+        ).all()
 
     totals: dict[tuple[int, int, str], Counter[str]] = {}
     for number, user, *amounts in found:

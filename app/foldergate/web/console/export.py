@@ -15,7 +15,7 @@ Rows = Iterator[dict[str, Any]]
 
 _COLUMNS = (
     *("id", "time", "user", "client", "address", "operation", "paths", "outcome", "reason", "count"),
-    *("bytes_in", "bytes_out", "duration_ms", "version_before", "version_after", "request_id"),
+    *("bytes_in", "bytes_out", "duration_ms", "version_before", "version_after", "request_id", "details"),
 )
 # Where a spreadsheet could start a formula. In many countries a semicolon divides cells, quoted or not.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\n]))(?=[\s"]*[=+@＝＋＠－-])""")
@@ -41,6 +41,7 @@ def _csv(rows: Rows) -> Iterator[str]:
         writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
         for row in chunk:
             row["paths"] = "\n".join(row["paths"])
+            row["details"] = orjson.dumps(row["details"]).decode() if row["details"] else ""
             writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, _COLUMNS)])
         yield buffer.getvalue()
 

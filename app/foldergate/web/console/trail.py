@@ -1,6 +1,7 @@
 """The audit trail, to browse and to export."""
 
 import time
+from urllib.parse import urlencode
 
 from starlette.responses import Response, StreamingResponse
 
@@ -39,7 +40,7 @@ def _export(visit: Visit) -> Response:
         raise Refusal(f"The trail can be exported as {' or '.join(FORMATS)}.", "unknown format")
     media_type, write = FORMATS[extension]
     rows = audit.find(visit.store, _filter(visit), newest_first=True)
-    visit.record.reason = " ".join([extension, *(f"{name}={text}" for name, text in _filters_given(visit).items())])
+    visit.record.details = {"format": extension, "filters": urlencode(_filters_given(visit), safe="/*")}
     record_alone(visit.store, visit.record)
     name = time.strftime(f"foldergate-audit-%Y%m%dT%H%M%SZ.{extension}", time.gmtime())
     return StreamingResponse(write(rows), 200, {"Content-Disposition": f'attachment; filename="{name}"'}, media_type)

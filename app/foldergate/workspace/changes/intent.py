@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from foldergate.access import audit
-from foldergate.errors import Refusal
+from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.workspace.changes.disk import NotDurable
 from foldergate.workspace.changes.history.keeping import Keeping, Moving
@@ -38,7 +38,9 @@ def recorded(
     else:
         change = keeping or Keeping(view, location.path)
     with change.begin(destroys, makes) as connection:
-        audit.append(view.workspace.store, connection, [record.row() | {"outcome": "intent", "version_after": makes}])
+        audit.append(
+            view.workspace.store, connection, [record.row() | {"outcome": Outcome.INTENT.value, "version_after": makes}]
+        )
     unconfirmed = None
     try:
         yield

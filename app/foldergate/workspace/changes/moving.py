@@ -37,7 +37,7 @@ def move(view: View, source_path: str, destination_path: str, *, allow_wider_acc
                     "now keeps out, so nothing was moved. If the user means to share it, set allow_wider_access=true.",
                     "would widen access",
                 )
-            view.record.reason = "allow_wider_access: access was widened"
+            view.record.details["allow_wider_access"] = True
         version = view.record.version_before = _version(view, source)
         with recorded(view, source, makes=version, moves_to=destination):
             if is_respelling:
