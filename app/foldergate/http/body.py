@@ -1,12 +1,14 @@
 """Reads a request's body, unless it is too large, too slow or too deeply nested."""
 
 import asyncio
+from contextlib import nullcontext
 
 import pydantic_core
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
 from foldergate.errors import Outcome, Refusal
+from foldergate.http.connection import ARRIVED
 from foldergate.http.messages import header, refusal
 
 # Where the SDK's parser stops.
@@ -31,7 +33,7 @@ async def read_body(scope: Scope, receive: Receive, max_bytes: int, max_seconds:
     declared = int(header(scope, b"content-length") or 0)
     parts, size = [], 0
     try:
-        async with asyncio.timeout(max_seconds):
+        async with nullcontext() if ARRIVED in scope else asyncio.timeout(max_seconds):
             while max(declared, size) <= max_bytes:
                 message = await receive()
                 if message["type"] == "http.disconnect":

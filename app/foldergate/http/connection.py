@@ -14,6 +14,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from foldergate.http.spreading import Spreader
 
+# A key of the scope, set once all of the request has arrived. Such a body needs no timer.
+ARRIVED = "foldergate.arrived"
+
 _LARGEST_HEAD = 64 * 1024
 
 
@@ -95,6 +98,7 @@ class Connection(HttpToolsProtocol):
         if self.parser.should_upgrade():
             return
         self._pass_on()
+        self.scope[ARRIVED] = True  # type: ignore[literal-required]
         super().on_message_complete()
         if self._is_last_request:
             self.shutdown()
