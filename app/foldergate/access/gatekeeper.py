@@ -5,7 +5,7 @@ import inspect
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import structlog
 
@@ -32,8 +32,8 @@ class Call:
     access: Access
     record: CallRecord
     account: Account
-    # Returns when the caller has hung up or has cancelled the request.
-    cancelled: Callable[[], Awaitable[object]]
+    # Returns when the caller has hung up or has cancelled the request; by default, never.
+    cancelled: Callable[[], Awaitable[object]] = field(default_factory=lambda: asyncio.Event().wait)
     # Set where the rules would allow the call but the token does not; HTTP turns it into a 403 challenge.
     needed_scopes: tuple[str, ...] = ()
 
