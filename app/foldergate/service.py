@@ -14,14 +14,14 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from foldergate.access.gatekeeper import HOUR, Call, Gatekeeper
+from foldergate.access.control import HOUR, AccessControl, Call
 from foldergate.access.reload import PolicySource
 from foldergate.access.unknown_users import log_unknown_users
 from foldergate.auth.cleanup import forget_expired
 from foldergate.auth.verifier import Verifier
 from foldergate.catalog.server import Context, build_server
+from foldergate.http.admission import CALL, Admission
 from foldergate.http.bearer import BearerAuth, metadata_routes
-from foldergate.http.gate import CALL, Gate
 from foldergate.http.health import health_routes
 from foldergate.http.hosts import HostCheck, allowed_origins
 from foldergate.http.metrics import worker_metrics
@@ -39,10 +39,10 @@ def create_app(policies: PolicySource) -> ASGIApp:
     configure_logging(settings)
     policies.resume()
     store = Store(settings)
-    gatekeeper = Gatekeeper(policies, store)
-    gatekeeper.ledger.metrics = worker_metrics(settings)
-    gatekeeper.every(HOUR, lambda: forget_expired(store))
-    gatekeeper.every(HOUR, lambda: pruning.prune(store, settings.history))
+    control = AccessControl(policies, store)
+    control.audit_writer.metrics = worker_metrics(settings)
+    control.every(HOUR, lambda: forget_expired(store))
+    control.every(HOUR, lambda: pruning.prune(store, settings.history))
     policies.listeners.append(lambda policy: log_unknown_users(policy.settings, store))
     workspace = Workspace(settings, store)
     adopting.add_missing_readers(workspace, policies.current)
@@ -55,12 +55,12 @@ def create_app(policies: PolicySource) -> ASGIApp:
     def load_pages() -> ASGIApp:
         from foldergate.web.app import create_pages
 
-        return create_pages(gatekeeper, workspace)
+        return create_pages(control, workspace)
 
     @asynccontextmanager
     async def lifespan(_: Router) -> AsyncIterator[None]:
         with closing(store), workspace.running(policies):
-            async with gatekeeper.running(), transport.run():
+            async with control.running(), transport.run():
                 _collect_garbage_less_often()
                 log.info("worker ready", pid=os.getpid(), port=settings.port)
                 yield
@@ -68,7 +68,7 @@ def create_app(policies: PolicySource) -> ASGIApp:
     # Outermost first. Every request passes the first list, and a request to /mcp the second as well.
     for_all = [
         Middleware(ProxyHeadersMiddleware, list(map(str, settings.trusted_proxies))),
-        Middleware(HostCheck, settings, gatekeeper.ledger),
+        Middleware(HostCheck, settings, control.audit_writer),
         Middleware(
             CORSMiddleware,
             allow_origins=allowed_origins(settings),
@@ -77,10 +77,10 @@ def create_app(policies: PolicySource) -> ASGIApp:
             expose_headers=["WWW-Authenticate", "Retry-After", "X-Request-Id"],
         ),
     ]
-    for_calls = [Middleware(BearerAuth, Verifier(store, settings.auth), gatekeeper), Middleware(Gate, gatekeeper)]
+    for_calls = [Middleware(BearerAuth, Verifier(store, settings.auth), control), Middleware(Admission, control)]
     routes = [
         *(Route(path, StreamableHTTPASGIApp(transport), middleware=for_calls) for path in ("/mcp", "/mcp/")),
-        *health_routes(gatekeeper, workspace.tree),
+        *health_routes(control, workspace.tree),
         *metadata_routes(settings),
         Mount("", Pages(load_pages, settings.limits.body_timeout_seconds)),
     ]

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from foldergate.access.usage import Budget, Meter
+from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth.passwords import hash_password, set_password
 from foldergate.auth.users import find_user
 from foldergate.store.tables.identity import tickets
@@ -193,7 +193,7 @@ def test_a_persons_pages_and_their_clients_have_separate_limits(server):
     def use_up(key):
         store = server.site.store()
         with store.write() as connection:
-            Meter(store).add(connection, key, Budget(600), requests=5000)
+            UsageCounter(store).add(connection, key, Budget(600), requests=5000)
 
     with closing(Browser.signed_in(server, "hasty")) as browser:
         use_up("user:hasty")

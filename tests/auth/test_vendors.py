@@ -59,13 +59,13 @@ def test_a_person_signs_in_and_gets_what_their_group_does(site, issuer, vendor, 
 @pytest.mark.parametrize(
     ("vendor", "claims"),
     [
-        ("Keycloak", {"aud": [CONNECTOR, "account"], "typ": "Bearer", "azp": "desk", "groups": ["eng"]}),
-        ("Auth0", {"aud": [CONNECTOR, "https://tenant.example/userinfo"], "azp": "desk", ROLES: ["eng"]}),
-        ("Okta", {"aud": CONNECTOR, "cid": "desk", "scope": None, "scp": ["files:read"], "groups": ["eng"]}),
+        ("Keycloak", {"aud": [CONNECTOR, "account"], "typ": "Bearer", "azp": "sandbox", "groups": ["eng"]}),
+        ("Auth0", {"aud": [CONNECTOR, "https://tenant.example/userinfo"], "azp": "sandbox", ROLES: ["eng"]}),
+        ("Okta", {"aud": CONNECTOR, "cid": "sandbox", "scope": None, "scp": ["files:read"], "groups": ["eng"]}),
     ],
 )
 def test_an_access_token_gets_what_its_group_does(site, issuer, vendor, claims):
     server = serve_as_documented(site, issuer, f"{vendor} tokens")
     token = issuer.altered(issuer.token("alice"), {"typ": "JWT"}, **{"client_id": None, "groups": None} | claims)
     assert "hello" in server.client(token=token).ok("read_file", file_path="a.txt")
-    assert [site.audit()[-1][key] for key in ("user", "client")] == ["corp:alice", "corp:desk"]
+    assert [site.audit()[-1][key] for key in ("user", "client")] == ["corp:alice", "corp:sandbox"]

@@ -8,7 +8,7 @@ import atheris
 
 with atheris.instrument_imports(include=["foldergate"]):
     from foldergate.access.caller import SCOPES, Caller
-    from foldergate.access.gatekeeper import Call
+    from foldergate.access.control import Call
     from foldergate.access.limiter import Account
     from foldergate.access.policy import Policy
     from foldergate.access.record import CallRecord

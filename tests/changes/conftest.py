@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.changes.desk import WRITABLE, Desk
+from tests.changes.sandbox import WRITABLE, Sandbox
 from tests.support.site import Site
 
 _numbers = itertools.count()
@@ -17,6 +17,6 @@ def writable(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(writable):
+def sandbox(writable):
     """A folder of the test's own on that server."""
-    return Desk(writable, f"desk{next(_numbers)}")
+    return Sandbox(writable, f"sandbox{next(_numbers)}")

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.changes.desk import everything_in
+from tests.changes.sandbox import everything_in
 from tests.support.site import NO_LIMITS, Site
 
 RULES = """

@@ -17,7 +17,7 @@ import httpx2
 import pytest
 
 from foldergate.access.caller import Caller
-from foldergate.access.gatekeeper import Call
+from foldergate.access.control import Call
 from foldergate.access.policy import UNFINISHED_PREFIX, Policy
 from foldergate.access.record import CallRecord
 from foldergate.catalog.runner import Runner
@@ -33,7 +33,7 @@ from foldergate.workspace.changes.writing import edit, write
 from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
-from tests.changes.desk import WRITABLE, everything_in, version_in
+from tests.changes.sandbox import WRITABLE, everything_in, version_in
 from tests.support.client import request_parts
 from tests.support.site import FOLDERGATE
 from tests.support.tools import wait_for
@@ -90,13 +90,13 @@ def test_kill_9_during_writes_leaves_each_file_whole_and_nothing_locked(site):
     assert "OK" in site.cli("audit", "verify")
 
 
-def test_what_a_crash_left_is_never_served_and_blocks_nothing(desk):
+def test_what_a_crash_left_is_never_served_and_blocks_nothing(sandbox):
     for folder in ("empty", "full"):
-        desk.put(f"{folder}/{UNFINISHED_PREFIX}0123", "half")
-    assert "No such file" in desk.refused("read_file", file_path=f"full/{UNFINISHED_PREFIX}0123")
-    desk.ok("move_file", source_path="full", destination_path="moved")
-    desk.ok("delete_file", file_path="empty")
-    assert os.listdir(desk.folder) == ["moved"]
+        sandbox.put(f"{folder}/{UNFINISHED_PREFIX}0123", "half")
+    assert "No such file" in sandbox.refused("read_file", file_path=f"full/{UNFINISHED_PREFIX}0123")
+    sandbox.ok("move_file", source_path="full", destination_path="moved")
+    sandbox.ok("delete_file", file_path="empty")
+    assert os.listdir(sandbox.folder) == ["moved"]
 
 
 def test_a_full_disk_leaves_the_old_content_and_no_stray(site):
@@ -146,30 +146,30 @@ def audit_failing(site, outcome):
             database.execute("DROP TRIGGER f")
 
 
-def test_a_change_whose_intent_cannot_be_recorded_is_not_made(desk):
-    desk.put("a", "one")
-    with audit_failing(desk.site, "intent"):
-        desk.refused("edit_file", file_path="a", old_text="one", new_text="two")
-        desk.refused("write_file", file_path="new/b", content="one")
-        desk.refused("move_file", source_path="a", destination_path="new/b")
-        desk.refused("delete_file", file_path="a")
-    assert "no earlier version" in desk.refused("restore_file", file_path="a")
+def test_a_change_whose_intent_cannot_be_recorded_is_not_made(sandbox):
+    sandbox.put("a", "one")
+    with audit_failing(sandbox.site, "intent"):
+        sandbox.refused("edit_file", file_path="a", old_text="one", new_text="two")
+        sandbox.refused("write_file", file_path="new/b", content="one")
+        sandbox.refused("move_file", source_path="a", destination_path="new/b")
+        sandbox.refused("delete_file", file_path="a")
+    assert "no earlier version" in sandbox.refused("restore_file", file_path="a")
 
 
-def test_a_change_whose_outcome_cannot_be_recorded_is_answered_and_can_be_traced_and_undone(desk):
-    file = desk.put("a", "one")
-    with audit_failing(desk.site, "ok"):
-        desk.edit("a", "one", "two")
-    [intent] = desk.site.audit("--path", f"{desk.name}/a")
-    assert (intent["outcome"], intent["version_after"]) == ("intent", desk.version("a"))
-    with audit_failing(desk.site, "ok"):
-        desk.ok("restore_file", file_path="a")
-        desk.ok("write_file", file_path="new/b", content="one")
-        desk.ok("move_file", source_path="new", destination_path="moved")
-        desk.ok("delete_file", file_path="moved/b")
-        dry_run = {"file_path": f"{desk.name}/a", "old_text": "one", "new_text": "two", "dry_run": True}
-        assert desk.client.post("tools/call", {"name": "edit_file", "arguments": dry_run}).status_code == 503
-    assert everything_in(desk.folder) == {file.name: b"one", "moved": None}
+def test_a_change_whose_outcome_cannot_be_recorded_is_answered_and_can_be_traced_and_undone(sandbox):
+    file = sandbox.put("a", "one")
+    with audit_failing(sandbox.site, "ok"):
+        sandbox.edit("a", "one", "two")
+    [intent] = sandbox.site.audit("--path", f"{sandbox.name}/a")
+    assert (intent["outcome"], intent["version_after"]) == ("intent", sandbox.version("a"))
+    with audit_failing(sandbox.site, "ok"):
+        sandbox.ok("restore_file", file_path="a")
+        sandbox.ok("write_file", file_path="new/b", content="one")
+        sandbox.ok("move_file", source_path="new", destination_path="moved")
+        sandbox.ok("delete_file", file_path="moved/b")
+        dry_run = {"file_path": f"{sandbox.name}/a", "old_text": "one", "new_text": "two", "dry_run": True}
+        assert sandbox.client.post("tools/call", {"name": "edit_file", "arguments": dry_run}).status_code == 503
+    assert everything_in(sandbox.folder) == {file.name: b"one", "moved": None}
 
 
 def test_over_stdio_too_a_change_is_answered_when_its_outcome_cannot_be_recorded(site):

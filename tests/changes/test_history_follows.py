@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.changes.desk import WRITABLE, everything_in, version_in
+from tests.changes.sandbox import WRITABLE, everything_in, version_in
 from tests.support.site import Site
 from tests.support.tools import program, wait_for
 
@@ -142,38 +142,38 @@ def test_a_renamed_denied_folder_that_was_deleted_does_not_come_back_open(site):
     wait_for(lambda: not hanna.call("restore_file", file_path="people/a").is_error, 30, "the reload")
 
 
-def test_a_secret_that_the_operator_replaced_stays_closed_under_another_name(desk):
-    desk.put("a", "one")
-    version = version_in(desk.ok("delete_file", file_path="a"))
-    secret = desk.put(".env", "secret")
-    desk.site.cli("history", "restore", f"{desk.name}/.env", "--version", version)
-    secret.rename(desk / "env.txt")
-    assert NO_HISTORY in desk.refused("restore_file", file_path="env.txt")
+def test_a_secret_that_the_operator_replaced_stays_closed_under_another_name(sandbox):
+    sandbox.put("a", "one")
+    version = version_in(sandbox.ok("delete_file", file_path="a"))
+    secret = sandbox.put(".env", "secret")
+    sandbox.site.cli("history", "restore", f"{sandbox.name}/.env", "--version", version)
+    secret.rename(sandbox / "env.txt")
+    assert NO_HISTORY in sandbox.refused("restore_file", file_path="env.txt")
 
 
 @pytest.mark.parametrize("backup", [None, "a~"])
-def test_versions_outlast_an_editors_save_and_then_follow_the_new_file(desk, backup):
-    file = desk.put("a", "one")
-    first = desk.version("a")
-    desk.edit("a", "one", "two")
+def test_versions_outlast_an_editors_save_and_then_follow_the_new_file(sandbox, backup):
+    file = sandbox.put("a", "one")
+    first = sandbox.version("a")
+    sandbox.edit("a", "one", "two")
     if backup:
-        file.rename(desk / backup)
-    desk.put("draft", "three").rename(file)
-    desk.edit("a", "three", "four")
-    file.rename(desk / "b")
-    desk.ok("restore_file", file_path="b", version=first, expected_version=desk.version("b"))
-    assert (desk / "b").read_text() == "one"
+        file.rename(sandbox / backup)
+    sandbox.put("draft", "three").rename(file)
+    sandbox.edit("a", "three", "four")
+    file.rename(sandbox / "b")
+    sandbox.ok("restore_file", file_path="b", version=first, expected_version=sandbox.version("b"))
+    assert (sandbox / "b").read_text() == "one"
 
 
-def test_files_that_swap_names_keep_their_own_versions(desk):
+def test_files_that_swap_names_keep_their_own_versions(sandbox):
     for name in "ab":
-        desk.put(name, f"old {name}")
-        desk.edit(name, "old", "new")
+        sandbox.put(name, f"old {name}")
+        sandbox.edit(name, "old", "new")
     for source, destination in ("ax", "ba", "xb"):
-        (desk / source).rename(desk / destination)
+        (sandbox / source).rename(sandbox / destination)
     for name in "ab":
-        desk.ok("restore_file", file_path=name)
-    assert everything_in(desk.folder) == {"a": b"old b", "b": b"old a"}
+        sandbox.ok("restore_file", file_path=name)
+    assert everything_in(sandbox.folder) == {"a": b"old b", "b": b"old a"}
 
 
 def serving(**folders):

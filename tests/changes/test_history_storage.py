@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from foldergate.config.history import HistorySettings
 from foldergate.store.tables.history import history, history_pieces, history_usage
 from foldergate.workspace.changes.history.pruning import prune
-from tests.changes.desk import WRITABLE, version_in
+from tests.changes.sandbox import WRITABLE, version_in
 
 MIB = 2**20
 

@@ -2,7 +2,7 @@ import codecs
 import random
 import re
 
-from tests.changes.desk import everything_in
+from tests.changes.sandbox import everything_in
 from tests.support.site import NO_LIMITS
 
 # Each sample is long enough for its encoding to be recognised, and its words are the only non-ASCII text used.
@@ -26,7 +26,7 @@ ENCODINGS = [
 ]
 
 
-def test_an_edit_changes_no_other_byte_and_a_restore_returns_the_original(desk):
+def test_an_edit_changes_no_other_byte_and_a_restore_returns_the_original(sandbox):
     rng = random.Random(4)
     for case in range(330):
         mark, codec, sample = ENCODINGS[case % len(ENCODINGS)]
@@ -39,26 +39,26 @@ def test_an_edit_changes_no_other_byte_and_a_restore_returns_the_original(desk):
         head = f"{sample}{rng.choice(ends)}" * 4 + text(ends)
         middle, tail, new = f"{text(ends)}<here>{text(ends)}", text(ends), text(["\n"])
         original = mark + (head + middle + tail).encode(codec)
-        file = desk.put(f"{case}.txt", original)
+        file = sandbox.put(f"{case}.txt", original)
 
-        desk.edit(file.name, re.sub("\r\n?", "\n", middle), new)
+        sandbox.edit(file.name, re.sub("\r\n?", "\n", middle), new)
         before, after, edited = mark + head.encode(codec), tail.encode(codec), file.read_bytes()
         assert (edited[: len(before)], edited[len(edited) - len(after) :]) == (before, after), case
         line_end = "|".join(ends)
         wanted = f"(?:{line_end})".join(map(re.escape, new.split("\n")))
         assert re.fullmatch(wanted, edited[len(before) : len(edited) - len(after)].decode(codec)), case
 
-        desk.ok("restore_file", file_path=file.name)
+        sandbox.ok("restore_file", file_path=file.name)
         assert file.read_bytes() == original, case
 
 
-def test_an_edit_of_any_bytes_changes_only_its_own_or_is_refused(desk):
+def test_an_edit_of_any_bytes_changes_only_its_own_or_is_refused(sandbox):
     rng, landed = random.Random(5), 0
     for case in range(150):
         alphabet = b"abc \n\n\r" * rng.randrange(1, 20) + bytes(rng.choices(range(128, 256), k=8))
         head, tail = (bytes(rng.choices(alphabet, k=rng.randrange(200))) for _ in range(2))
-        file = desk.put(f"{case}.txt", head + b" <old> " + tail)
-        reply = desk.call("edit_file", file_path=file.name, old_text="<old>", new_text="<newer>")
+        file = sandbox.put(f"{case}.txt", head + b" <old> " + tail)
+        reply = sandbox.call("edit_file", file_path=file.name, old_text="<old>", new_text="<newer>")
         assert file.read_bytes() == head + (b" <old> " if reply.is_error else b" <newer> ") + tail, case
         assert "Internal error" not in reply.text
         landed += not reply.is_error
@@ -114,12 +114,12 @@ def test_every_change_agrees_with_explain(site):
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
 
 
-def test_the_lines_in_a_reply_are_those_of_the_file_and_hold_every_replacement(desk):
+def test_the_lines_in_a_reply_are_those_of_the_file_and_hold_every_replacement(sandbox):
     rng = random.Random(7)
     for case in range(100):
         head, middle, tail, new = ("".join(rng.choices(["a", "b ", "\n"], k=rng.randrange(6))) for _ in range(4))
         old, new = rng.choice(["X", "X\n", "\nX"]), rng.choice(["", f"{new}Y", f"Y{new}"])
-        file = desk.put(str(case), head + old + rng.choice(["", middle + old]) + tail)
-        rows = desk.edit(file.name, old, new, replace_all=True).split("\n")[1:]
+        file = sandbox.put(str(case), head + old + rng.choice(["", middle + old]) + tail)
+        rows = sandbox.edit(file.name, old, new, replace_all=True).split("\n")[1:]
         lines = [f"{number}\t{line}" for number, line in enumerate(file.read_text().splitlines(), 1)]
         assert {line for line in lines if "Y" in line} <= set(rows) <= set(lines), case

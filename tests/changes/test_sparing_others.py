@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from tests.changes.desk import WRITABLE, everything_in
+from tests.changes.sandbox import WRITABLE, everything_in
 from tests.changes.test_faults import mount
 from tests.support.site import FOLDERGATE, Server
 from tests.support.tools import PROJECT, program, wait_for
@@ -50,21 +50,21 @@ def give_away(file):
     subprocess.run([program("setfacl"), "-m", "u:0:rw", file], check=True)
 
 
-def test_a_file_that_is_open_for_writing_is_refused_until_it_is_closed(desk):
-    file = desk.put("a", "one\n")
-    desk.edit("a", "one", "head")
+def test_a_file_that_is_open_for_writing_is_refused_until_it_is_closed(sandbox):
+    file = sandbox.put("a", "one\n")
+    sandbox.edit("a", "one", "head")
     with file.open("a", buffering=1) as job:
         job.write("row\n")
         for tool, arguments in [
             ("edit_file", {"old_text": "head", "new_text": "header"}),
-            ("write_file", {"content": "x", "expected_version": desk.version("a")}),
+            ("write_file", {"content": "x", "expected_version": sandbox.version("a")}),
             ("restore_file", {}),
             ("delete_file", {}),
         ]:
-            assert "open for writing" in desk.refused(tool, file_path="a", **arguments)
+            assert "open for writing" in sandbox.refused(tool, file_path="a", **arguments)
         job.write("row\n")
     with file.open():
-        desk.edit("a", "head", "header")
+        sandbox.edit("a", "head", "header")
     assert file.read_text() == "header\nrow\nrow\n"
 
 

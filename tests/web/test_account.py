@@ -4,7 +4,7 @@ from contextlib import closing
 
 from starlette.testclient import TestClient
 
-from foldergate.access.gatekeeper import Gatekeeper
+from foldergate.access.control import AccessControl
 from foldergate.access.reload import PolicySource
 from foldergate.config.loading import Launch
 from foldergate.web import account
@@ -19,7 +19,7 @@ def test_a_walk_that_runs_out_of_time_says_so_and_leaves_revoke_in_reach(site, m
     policies = PolicySource(Launch(site.config, (site.root,), flags={"state_dir": site.state}), lambda _: None)
     store, browser = site.store(), Browser(policies.settings.base_url)
     browser.close()
-    pages = create_pages(Gatekeeper(policies, store), Workspace(policies.settings, store))
+    pages = create_pages(AccessControl(policies, store), Workspace(policies.settings, store))
     monkeypatch.setattr(account, "_PLACES_SECONDS", 60)
     with TestClient(pages, browser.base_url, follow_redirects=False) as browser.http:
         assert "a/b/notes.md" in text_of(browser.use_link(site.cli("user", "link", "alice").strip()))

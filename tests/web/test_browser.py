@@ -96,13 +96,13 @@ def test_a_person_signs_in_and_drops_write_by_keyboard_alone(server, page, http,
                 return
         raise AssertionError(f"Tab never reaches {locator}")
 
-    app = App(http, redirect_uri=callback, name="<b>Desk</b>")
+    app = App(http, redirect_uri=callback, name="<b>Sandbox</b>")
     page.goto(app.url())
     for label, text in [("Name", "alice"), ("Password", PASSWORD)]:
         tab_to(page.get_by_label(label))
         page.keyboard.type(text)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading")).to_have_text("Let <b>Desk</b> use your files?", timeout=30_000)
+    expect(page.get_by_role("heading")).to_have_text("Let <b>Sandbox</b> use your files?", timeout=30_000)
     tab_to(page.get_by_role("checkbox", name="Write"))
     page.keyboard.press("Space")
     tab_to(page.get_by_role("button", name="Allow"))
@@ -114,7 +114,7 @@ def test_a_person_signs_in_and_drops_write_by_keyboard_alone(server, page, http,
     assert "hello" in server.client(token=tokens["access_token"]).ok("read_file", file_path="README.md")
 
     page.goto(f"{server.base_url}/account")
-    page.get_by_role("button", name="Revoke <b>Desk</b>").click()
+    page.get_by_role("button", name="Revoke <b>Sandbox</b>").click()
     expect(page.get_by_role("status")).to_contain_text("Revoked", timeout=30_000)
     assert app.refresh(tokens["refresh_token"]).status_code == 400
 

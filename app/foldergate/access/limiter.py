@@ -9,7 +9,7 @@ import math
 import time
 from dataclasses import dataclass, field
 
-from foldergate.access.usage import Budget, Meter, Used
+from foldergate.access.usage import Budget, UsageCounter, Used
 from foldergate.config.policy import Limits
 from foldergate.config.values import MIB
 from foldergate.errors import Outcome, Refusal
@@ -29,7 +29,7 @@ class OverLimit(Refusal):
 
 
 @dataclass(slots=True)
-class Account:
+class Bucket:
     """What this worker knows of the usage of one user or address."""
 
     key: str
@@ -69,56 +69,56 @@ class Account:
 
 
 class Limiter:
-    def __init__(self, meter: Meter) -> None:
-        self._meter = meter
-        self._accounts: dict[str, Account] = {}
+    def __init__(self, counter: UsageCounter) -> None:
+        self._counter = counter
+        self._buckets: dict[str, Bucket] = {}
 
-    async def admit(self, user: str, limits: Limits) -> Account:
-        """Admit one request or raise OverLimit. The caller lowers the account's `running` when the call is over."""
-        account = self._account(f"user:{user}", Budget(limits.requests_per_minute, limits.bytes_per_hour))
-        if account.running >= limits.concurrent_calls:
+    async def admit(self, user: str, limits: Limits) -> Bucket:
+        """Admit one request or raise OverLimit. The caller lowers the bucket's `running` when the call is over."""
+        bucket = self._bucket(f"user:{user}", Budget(limits.requests_per_minute, limits.bytes_per_hour))
+        if bucket.running >= limits.concurrent_calls:
             raise OverLimit("concurrent_calls", limits.concurrent_calls, 1)
-        account.running += 1
+        bucket.running += 1
         try:
-            if not account.spend_credit():
-                await self._renew(account, "requests_per_minute")
+            if not bucket.spend_credit():
+                await self._renew(bucket, "requests_per_minute")
         except BaseException:
-            account.running -= 1
+            bucket.running -= 1
             raise
-        return account
+        return bucket
 
     async def admit_anonymous(self, address: str, per_minute: int) -> None:
-        account = self._account(f"address:{address}", Budget(per_minute, 2 * _AMPLE_BYTES))
-        if not account.spend_credit():
-            await self._renew(account, "anonymous_requests_per_minute")
+        bucket = self._bucket(f"address:{address}", Budget(per_minute, 2 * _AMPLE_BYTES))
+        if not bucket.spend_credit():
+            await self._renew(bucket, "anonymous_requests_per_minute")
 
     def forget_idle(self) -> None:
         idle_since = time.monotonic() - 60
-        for key, account in list(self._accounts.items()):
-            if account.used_at < idle_since and not account.running:
-                del self._accounts[key]
+        for key, bucket in list(self._buckets.items()):
+            if bucket.used_at < idle_since and not bucket.running:
+                del self._buckets[key]
 
-    def _account(self, key: str, budget: Budget) -> Account:
-        account = self._accounts.get(key)
-        if account is None:
-            account = self._accounts[key] = Account(key, budget)
-        elif account.budget != budget:
-            account.budget, account.credit = budget, 0
-        return account
+    def _bucket(self, key: str, budget: Budget) -> Bucket:
+        bucket = self._buckets.get(key)
+        if bucket is None:
+            bucket = self._buckets[key] = Bucket(key, budget)
+        elif bucket.budget != budget:
+            bucket.budget, bucket.credit = budget, 0
+        return bucket
 
-    async def _renew(self, account: Account, request_limit: str) -> None:
-        async with account.asking:
-            if account.spend_credit():
+    async def _renew(self, bucket: Bucket, request_limit: str) -> None:
+        async with bucket.asking:
+            if bucket.spend_credit():
                 return
-            left = account.left()
+            left = bucket.left()
             if left.requests < 1 or left.bytes <= 0:
-                raise account.refusal(request_limit)
+                raise bucket.refusal(request_limit)
             # A lease doubles while it is used up in time. It stays under a second's refill, so little is ever wasted.
             now = time.monotonic()
-            wanted = 2 * account.lease_size if now < account.lease_ends else 1
-            wanted = max(1, min(wanted, account.budget.requests // 100, _LARGEST_LEASE))
-            granted, used = await asyncio.to_thread(self._meter.take, account.key, account.budget, wanted)
-            account.credit, account.lease_size, account.lease_ends = max(0, granted - 1), granted, now + _LEASE_SECONDS
-            account.learn(used)
+            wanted = 2 * bucket.lease_size if now < bucket.lease_ends else 1
+            wanted = max(1, min(wanted, bucket.budget.requests // 100, _LARGEST_LEASE))
+            granted, used = await asyncio.to_thread(self._counter.take, bucket.key, bucket.budget, wanted)
+            bucket.credit, bucket.lease_size, bucket.lease_ends = max(0, granted - 1), granted, now + _LEASE_SECONDS
+            bucket.learn(used)
             if not granted:
-                raise account.refusal(request_limit)
+                raise bucket.refusal(request_limit)

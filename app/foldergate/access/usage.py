@@ -30,7 +30,7 @@ class Used(NamedTuple):
     bytes: float
 
 
-class Meter:
+class UsageCounter:
     def __init__(self, store: Store) -> None:
         self._store = store
         # The database's clock, because those of replicas differ.

@@ -8,7 +8,7 @@ import httpx2
 from anyio import to_thread
 
 from foldergate.access.record import printable
-from foldergate.access.usage import Budget, Meter
+from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth import redirects
 from foldergate.auth.clients import Client, find_client, save_client
 from foldergate.auth.fetching import FetchFailed, fetch_from_stranger
@@ -31,12 +31,12 @@ def is_document_url(client_id: str, auth: AuthSettings) -> bool:
     return bool(path.strip("/")) and not re.search(r"/\.\.?(/|$)", path)
 
 
-async def load_document(store: Store, meter: Meter, auth: AuthSettings, url: str, user: str) -> None:
+async def load_document(store: Store, counter: UsageCounter, auth: AuthSettings, url: str, user: str) -> None:
     """Bring the stored client up to date. Only a person who has signed in can make the server fetch anything."""
     known = await to_thread.run_sync(find_client, store, url)
     if known is not None and known.described_at > time.time() - _FRESH_SECONDS:
         return
-    await to_thread.run_sync(_FETCHES.take, meter, user)
+    await to_thread.run_sync(_FETCHES.take, counter, user)
     try:
         may_be_private = urlsplit(url).hostname in auth.private_document_hosts
         metadata = parse_metadata(await fetch_from_stranger(url, _LARGEST, may_be_private=may_be_private))

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, select
 
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import printable
-from foldergate.access.usage import Budget, Meter
+from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth.throttle import Throttle, network_of
 from foldergate.auth.tickets import sign_out_everywhere
 from foldergate.auth.tokens import new_secret
@@ -66,9 +66,9 @@ def check_not_reset(connection: Connection, user: Row[Any]) -> None:
 class Passwords:
     """Hashes on one thread of its own, so that a flood of sign-ins takes one core and holds up no other call."""
 
-    def __init__(self, store: Store, meter: Meter) -> None:
+    def __init__(self, store: Store, counter: UsageCounter) -> None:
         self._store = store
-        self._meter = meter
+        self._counter = counter
         self._thread = ThreadPoolExecutor(1, "passwords")
         self._waiting = 0
 
@@ -91,13 +91,13 @@ class Passwords:
     def _admit(self, name: str, attempts: dict[Throttle, str]) -> Row[Any] | None:
         # Charged beforehand, or many guesses sent at once would all pass.
         for throttle, who in attempts.items():
-            throttle.take(self._meter, who)
+            throttle.take(self._counter, who)
         return find_user(self._store, name)
 
     def _forgive(self, attempts: dict[Throttle, str]) -> None:
         with self._store.write(durable=False) as connection:
             for throttle, who in attempts.items():
-                self._meter.add(connection, throttle.key(who), throttle.budget, requests=-1)
+                self._counter.add(connection, throttle.key(who), throttle.budget, requests=-1)
 
     async def _in_turn(self, work: Callable[..., T], *arguments: Any) -> T:
         if self._waiting >= _MOST_WAITING:

@@ -8,12 +8,12 @@ from sqlalchemy import select
 
 from foldergate.access.caller import SCOPES
 from foldergate.access.record import CallRecord, printable
-from foldergate.access.usage import Budget, Meter
+from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth import redirects
 from foldergate.auth.clients import DYNAMIC_PREFIX, Client, save_client
+from foldergate.auth.events import audited
 from foldergate.auth.throttle import Throttle, network_of
 from foldergate.auth.tokens import SECRET_PREFIX, hashed, new_secret
-from foldergate.auth.trail import recorded
 from foldergate.config.auth import AuthSettings
 from foldergate.errors import Refusal
 from foldergate.store.database import Store
@@ -54,7 +54,7 @@ def parse_metadata(body: bytes) -> ClientMetadata:
         raise Refusal(f"{field}: {problem['msg']}.", code) from None
 
 
-def register(store: Store, meter: Meter, auth: AuthSettings, body: bytes, address: str) -> dict[str, Any]:
+def register(store: Store, counter: UsageCounter, auth: AuthSettings, body: bytes, address: str) -> dict[str, Any]:
     """The answer to a registration. The reason of a Refusal is its OAuth error code."""
     metadata = parse_metadata(body)
     for uri in metadata.redirect_uris:
@@ -63,7 +63,7 @@ def register(store: Store, meter: Meter, auth: AuthSettings, body: bytes, addres
     method = next((method for method in metadata.auth_methods("client_secret_basic") if method in AUTH_METHODS), None)
     if method is None:
         raise Refusal(f"token_endpoint_auth_method: use one of {', '.join(AUTH_METHODS)}.", "invalid_client_metadata")
-    Throttle("registrations_per_minute", Budget(auth.registrations_per_minute)).take(meter, network_of(address))
+    Throttle("registrations_per_minute", Budget(auth.registrations_per_minute)).take(counter, network_of(address))
 
     secret = new_secret(SECRET_PREFIX) if method in SECRET_METHODS else None
     client_id = DYNAMIC_PREFIX + secrets.token_hex(12)
@@ -71,7 +71,7 @@ def register(store: Store, meter: Meter, auth: AuthSettings, body: bytes, addres
     unused = select(clients.c.id).where(clients.c.kind == "dynamic", clients.c.used_at.is_(None))
     surplus = unused.order_by(clients.c.described_at.desc()).offset(_MOST_UNUSED)
     record = CallRecord("oauth/register", client=client_id, address=address, details={"client_name": client.name})
-    with recorded(store, record) as connection:
+    with audited(store, record) as connection:
         save_client(store, connection, client)
         connection.execute(clients.delete().where(clients.c.id.in_(surplus)))
     return {

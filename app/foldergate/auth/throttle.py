@@ -4,7 +4,7 @@ import ipaddress
 from typing import NamedTuple
 
 from foldergate.access.limiter import OverLimit
-from foldergate.access.usage import Budget, Meter
+from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth.tokens import hashed
 
 
@@ -12,9 +12,9 @@ class Throttle(NamedTuple):
     name: str
     budget: Budget
 
-    def take(self, meter: Meter, who: str) -> None:
+    def take(self, counter: UsageCounter, who: str) -> None:
         """Count one attempt, or raise OverLimit."""
-        granted, used = meter.take(self.key(who), self.budget)
+        granted, used = counter.take(self.key(who), self.budget)
         if not granted:
             wait = (used.requests + 1 - self.budget.requests) / self.budget.request_rate
             raise OverLimit(self.name, self.budget.requests, wait)

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 import mcp_types as types
 
-from foldergate.access.gatekeeper import Call
+from foldergate.access.control import Call
 from foldergate.catalog.summary import summarise
 from foldergate.config.policy import Limits
 from foldergate.errors import Refusal
@@ -39,7 +39,7 @@ def _json(value: object) -> str:
 
 
 def _settings(view: View, call: Call) -> str:
-    access, left = view.access, call.account.left()
+    access, left = view.access, call.bucket.left()
     served = view.workspace.settings.roots
     visible = [entry.name for entry in view.entries("")] if view.tree.has_named_roots else [""]
     return _json(
@@ -50,7 +50,7 @@ def _settings(view: View, call: Call) -> str:
             "roots": [{"name": name or ".", "writable": served[name].writable} for name in visible],
             "limits": {name: getattr(access.limits, name) for name in Limits.model_fields},
             "remaining": {
-                "requests": max(0, int(left.requests) + call.account.credit),
+                "requests": max(0, int(left.requests) + call.bucket.credit),
                 "bytes": max(0, int(left.bytes)),
             },
         }

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import structlog
 
-from foldergate.access.gatekeeper import Call
+from foldergate.access.control import Call
 from foldergate.access.record import CallRecord, current_record
 from foldergate.errors import Cancelled, Refusal, ServerFault, TimedOut
 from foldergate.store.database import StoreError, describe

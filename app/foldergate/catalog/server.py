@@ -11,7 +11,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
 from foldergate.access.caller import READ_SCOPE, SCOPES
-from foldergate.access.gatekeeper import Call
+from foldergate.access.control import Call
 from foldergate.access.policy import Access
 from foldergate.catalog import resources
 from foldergate.catalog.completions import complete_path, complete_uri_path

@@ -12,9 +12,9 @@ from mcp.server.context import CallNext, HandlerResult
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
+from foldergate.access.audit_writer import NotRecorded
 from foldergate.access.caller import Caller
-from foldergate.access.gatekeeper import Call, Gatekeeper
-from foldergate.access.ledger import NotRecorded
+from foldergate.access.control import AccessControl, Call
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.catalog.server import Context, build_server
@@ -28,7 +28,7 @@ _TOO_LARGE = 413
 _LAST_ANSWERS_SECONDS = 60
 
 
-async def serve_stdio(gatekeeper: Gatekeeper, workspace: Workspace, caller: Caller) -> None:
+async def serve_stdio(control: AccessControl, workspace: Workspace, caller: Caller) -> None:
     async def guard(ctx: Context, call_next: CallNext) -> HandlerResult:
         if ctx.request_id is None:
             return await call_next(ctx)
@@ -36,7 +36,7 @@ async def serve_stdio(gatekeeper: Gatekeeper, workspace: Workspace, caller: Call
         try:
             # The SDK would interrupt a cancelled call anywhere. The runner stops it where its outcome is known.
             with anyio.CancelScope(shield=True):
-                async with gatekeeper.admitted(caller, record, lambda: pipe.closed(ctx.request_id)) as call:
+                async with control.admitted(caller, record, lambda: pipe.closed(ctx.request_id)) as call:
                     result = await _answer(call, ctx, call_next)
             return result
         except OverLimit as over:
@@ -46,8 +46,8 @@ async def serve_stdio(gatekeeper: Gatekeeper, workspace: Workspace, caller: Call
 
     server = build_server(workspace, _call_of)
     server.middleware.append(guard)
-    with workspace.running(gatekeeper.policies):
-        async with gatekeeper.running(), stdio_server() as (incoming, outgoing):
+    with workspace.running(control.policies):
+        async with control.running(), stdio_server() as (incoming, outgoing):
             pipe = _Pipe(incoming, outgoing)
             await server.run(pipe, pipe, server.create_initialization_options())
 

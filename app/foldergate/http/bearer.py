@@ -7,9 +7,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from foldergate.access.audit_writer import NotRecorded
 from foldergate.access.caller import SCOPES
-from foldergate.access.gatekeeper import Gatekeeper
-from foldergate.access.ledger import NotRecorded
+from foldergate.access.control import AccessControl
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.auth.resource import own_origins
@@ -69,10 +69,10 @@ def challenge(
 
 
 class BearerAuth:
-    def __init__(self, app: ASGIApp, verifier: Verifier, gatekeeper: Gatekeeper) -> None:
+    def __init__(self, app: ASGIApp, verifier: Verifier, control: AccessControl) -> None:
         self._app = app
         self._verifier = verifier
-        self._gatekeeper = gatekeeper
+        self._control = control
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, token = (header(scope, b"authorization") or "").partition(" ")
@@ -88,24 +88,24 @@ class BearerAuth:
             except (OverLimit, ProviderUnavailable) as unchecked:
                 record = CallRecord("http", address=client_address(scope))
                 record.refuse(unchecked)
-                await self._gatekeeper.ledger.count(record)
+                await self._control.audit_writer.write_refusal(record)
                 app = too_many(unchecked) if isinstance(unchecked, OverLimit) else unavailable()
         except (StoreError, NotRecorded):
             app = unavailable()
         await app(scope, receive, send)
 
     async def _turn_away(self, scope: Scope, invalid: InvalidToken, had_token: bool) -> Response:
-        settings = self._gatekeeper.policies.current.settings
+        settings = self._control.policies.current.settings
         record = CallRecord("http", user=invalid.user, address=client_address(scope))
         record.refuse(invalid)
         error, description = ("invalid_token", str(invalid)) if had_token else (None, _NO_TOKEN)
         response = challenge(settings, scope, error, description)
         try:
-            await self._gatekeeper.limiter.admit_anonymous(
+            await self._control.limiter.admit_anonymous(
                 network_of(record.address), settings.limits.anonymous_requests_per_minute
             )
         except OverLimit as over:
             record.refuse(over)
             response = too_many(over)
-        await self._gatekeeper.ledger.count(record)
+        await self._control.audit_writer.write_refusal(record)
         return response

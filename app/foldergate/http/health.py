@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from foldergate.access import audit
-from foldergate.access.gatekeeper import Gatekeeper
+from foldergate.access.control import AccessControl
 from foldergate.access.usage import Budget
 from foldergate.errors import Refusal
 from foldergate.store.database import StoreError
@@ -17,7 +17,7 @@ from foldergate.workspace.tree import Tree
 HEALTH_PATHS = ("/healthz", "/readyz")
 
 
-def health_routes(gatekeeper: Gatekeeper, tree: Tree) -> list[Route]:
+def health_routes(control: AccessControl, tree: Tree) -> list[Route]:
     checking: asyncio.Task[dict[str, bool]] | None = None
 
     async def alive(_: Request) -> JSONResponse:
@@ -38,17 +38,17 @@ def health_routes(gatekeeper: Gatekeeper, tree: Tree) -> list[Route]:
         )
 
     def check() -> dict[str, bool]:
-        return {"store": _store_works(gatekeeper), "roots": _roots_open(tree)}
+        return {"store": _store_works(control), "roots": _roots_open(tree)}
 
     return [Route("/healthz", alive), Route("/readyz", ready)]
 
 
-def _store_works(gatekeeper: Gatekeeper) -> bool:
+def _store_works(control: AccessControl) -> bool:
     try:
         # A store that is locked or full still reads. So take the locks that recording a call takes, and write.
-        with gatekeeper.store.write_quickly() as connection:
-            audit.append(gatekeeper.store, connection, [])
-            gatekeeper.meter.add(connection, "readiness", Budget(1))
+        with control.store.write_quickly() as connection:
+            audit.append(control.store, connection, [])
+            control.counter.add(connection, "readiness", Budget(1))
     except StoreError:
         return False
     return True

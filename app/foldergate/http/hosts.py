@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from foldergate.access.ledger import Ledger, NotRecorded
+from foldergate.access.audit_writer import AuditWriter, NotRecorded
 from foldergate.access.record import CallRecord
 from foldergate.auth.resource import LOOPBACK_HOSTS, own_origins
 from foldergate.config.settings import Settings
@@ -27,9 +27,9 @@ def allowed_origins(settings: Settings) -> list[str]:
 
 
 class HostCheck:
-    def __init__(self, app: ASGIApp, settings: Settings, ledger: Ledger) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, audit_writer: AuditWriter) -> None:
         self._app = app
-        self._ledger = ledger
+        self._audit_writer = audit_writer
         self._hosts = {_without_port(urlsplit(settings.base_url).netloc), *LOOPBACK_HOSTS}
         self._origins = set(allowed_origins(settings))
 
@@ -46,5 +46,5 @@ class HostCheck:
     async def _refuse(self, scope: Scope, status: int, name: str, value: str, fix: str) -> Response:
         record = CallRecord("http", address=client_address(scope), outcome=Outcome.DENIED, reason=f"{name} not allowed")
         with suppress(NotRecorded):
-            await self._ledger.count(record, value[:200])
+            await self._audit_writer.write_refusal(record, value[:200])
         return refusal(status, f"invalid_{name.lower()}", f"This server does not accept that {name} header. {fix}")

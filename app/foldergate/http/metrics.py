@@ -31,7 +31,7 @@ _OPERATIONS = (
     "project_summary",
     "project_listing",
     "settings",
-    # Of these, only refusals pass through the ledger.
+    # Of these, only refusals pass through the audit writer.
     "sign-in",
     "oauth/authorize",
     "oauth/register",

@@ -13,15 +13,15 @@ from starlette.responses import Response
 from foldergate.access import audit
 from foldergate.access.caller import Caller
 from foldergate.access.policy import ACTIONS
+from foldergate.auth.events import audit_event, audited
 from foldergate.auth.passwords import SHORTEST, check_not_reset, set_password
 from foldergate.auth.tokens import is_live, newest_grants, revoke_grants
-from foldergate.auth.trail import record_alone, recorded
 from foldergate.auth.users import groups_of, is_local
 from foldergate.errors import Denied, Refusal, TimedOut
 from foldergate.store.tables.identity import grants
+from foldergate.web.context import RequestContext, page, redirect
 from foldergate.web.search import search_trail
 from foldergate.web.sign_in import start_session
-from foldergate.web.visit import Visit, page, redirect
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
@@ -41,17 +41,17 @@ class Place(NamedTuple):
     actions: list[str]
 
 
-def revoke(visit: Visit, *allowed: ColumnElement[bool]) -> None:
-    with recorded(visit.store, visit.record) as connection:
-        revoked = revoke_grants(connection, grants.c.id == visit.form.get("grant", ""), *allowed)
+def revoke(context: RequestContext, *allowed: ColumnElement[bool]) -> None:
+    with audited(context.store, context.record) as connection:
+        revoked = revoke_grants(connection, grants.c.id == context.form.get("grant", ""), *allowed)
         if not revoked:
             raise Denied("There is no such client or token. Go back and reload the page.", "no such grant")
-        visit.record.client = revoked[0].client_id
-        visit.record.details = {"grant": revoked[0].id, "user": revoked[0].user_name}
+        context.record.client = revoked[0].client_id
+        context.record.details = {"grant": revoked[0].id, "user": revoked[0].user_name}
 
 
-def groups_holding(visit: Visit, caller: Caller) -> list[str]:
-    groups = visit.settings.groups
+def groups_holding(context: RequestContext, caller: Caller) -> list[str]:
+    groups = context.settings.groups
     return [name for name in groups if caller.user in groups[name] or name in (caller.groups or ())]
 
 
@@ -66,11 +66,11 @@ def _places(view: View, folder: str = "") -> Iterator[Place]:
                 yield from _places(view, entry.path)
 
 
-def _account(visit: Visit) -> Response:
-    assert visit.user is not None
-    access = visit.policy.access(Caller(visit.name, groups=groups_of(visit.user)))
+def _account(context: RequestContext) -> Response:
+    assert context.user is not None
+    access = context.policy.access(Caller(context.name, groups=groups_of(context.user)))
     places: list[Place] = []
-    view = View(visit.web.workspace, access, visit.record)
+    view = View(context.web.workspace, access, context.record)
     view.deadline = time.monotonic() + _PLACES_SECONDS
     try:
         places.extend(itertools.islice(_places(view), _MOST_PLACES + 1))
@@ -80,46 +80,46 @@ def _account(visit: Visit) -> Response:
     except Refusal as refusal:
         cut = str(refusal)
     # The name may have been somebody else's before.
-    own_calls = audit.Filter(user=visit.name, since=visit.user.created_at)
-    record_alone(visit.store, visit.record)  # the page names files
-    return visit.render(
+    own_calls = audit.Filter(user=context.name, since=context.user.created_at)
+    audit_event(context.store, context.record)  # the page names files
+    return context.render(
         "account.html",
-        notice=NOTICES.get(visit.query.get("done", "")),
-        groups=groups_holding(visit, access.caller),
+        notice=NOTICES.get(context.query.get("done", "")),
+        groups=groups_holding(context, access.caller),
         places=places[:_MOST_PLACES],
         places_cut=cut,
-        grants=newest_grants(visit.store, grants.c.user_name == visit.name, is_live()),
-        recent=search_trail(visit.store, own_calls, _RECENT_ROWS, seconds=0.3, without="account"),
-        takes_password=_takes_password(visit),
+        grants=newest_grants(context.store, grants.c.user_name == context.name, is_live()),
+        recent=search_trail(context.store, own_calls, _RECENT_ROWS, seconds=0.3, without="account"),
+        takes_password=_takes_password(context),
         shortest=SHORTEST,
     )
 
 
-def _revoke(visit: Visit) -> Response:
-    revoke(visit, grants.c.user_name == visit.name)
+def _revoke(context: RequestContext) -> Response:
+    revoke(context, grants.c.user_name == context.name)
     return redirect("/account?done=revoked")
 
 
-def _takes_password(visit: Visit) -> bool:
-    return visit.settings.auth.passwords and is_local(visit.name)
+def _takes_password(context: RequestContext) -> bool:
+    return context.settings.auth.passwords and is_local(context.name)
 
 
-async def _change_password(visit: Visit) -> Response:
-    user, passwords, new = visit.user, visit.web.passwords, visit.form.get("new", "")
+async def _change_password(context: RequestContext) -> Response:
+    user, passwords, new = context.user, context.web.passwords, context.form.get("new", "")
     assert user is not None
-    if not _takes_password(visit):
+    if not _takes_password(context):
         raise Denied("Your account does not have a password here.", "passwords are off")
-    if new != visit.form.get("again"):
+    if new != context.form.get("again"):
         raise Refusal("The two new passwords differ. Go back and type them again.", "passwords differ")
     if user.password_hash:
-        await passwords.check(visit.name, visit.form.get("current", ""), visit.record.address)
+        await passwords.check(context.name, context.form.get("current", ""), context.record.address)
     password_hash = await passwords.hash(new)
 
     def save() -> None:
-        with recorded(visit.store, visit.record) as connection:
+        with audited(context.store, context.record) as connection:
             check_not_reset(connection, user)
-            set_password(connection, visit.name, password_hash)
-            start_session(visit, connection, visit.name)
+            set_password(connection, context.name, password_hash)
+            start_session(context, connection, context.name)
 
     await to_thread.run_sync(save)
     return redirect("/account?done=password")

@@ -6,29 +6,29 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
-from foldergate.access.gatekeeper import Gatekeeper
+from foldergate.access.control import AccessControl
 from foldergate.web import account, consent, endpoints, home, sign_in
 from foldergate.web.console import access, clients, overview, trail
-from foldergate.web.visit import Visit, Web
+from foldergate.web.context import RequestContext, Web
 from foldergate.workspace.workspace import Workspace
 
 
-def create_pages(gatekeeper: Gatekeeper, workspace: Workspace) -> Starlette:
+def create_pages(control: AccessControl, workspace: Workspace) -> Starlette:
     routes: list[BaseRoute] = [*home.ROUTES, *sign_in.ROUTES, *account.ROUTES]
     routes += [*overview.ROUTES, *trail.ROUTES, *clients.ROUTES, *access.ROUTES]
-    if gatekeeper.policies.settings.auth.oauth_server:
+    if control.policies.settings.auth.oauth_server:
         routes += [*consent.ROUTES, *endpoints.ROUTES]
     routes.append(Mount("/static", StaticFiles(packages=[("foldergate.web", "static")])))
     app = Starlette(routes=routes, exception_handlers={404: _not_found, 405: _not_found})
     app.router.redirect_slashes = False
-    app.state.web = Web(gatekeeper, workspace)
+    app.state.web = Web(control, workspace)
     return app
 
 
 async def _not_found(request: Request, error: Exception) -> Response:
     """The usual cause is a connector URL without its /mcp."""
-    visit, status = Visit(request, ""), getattr(error, "status_code", 404)
-    problem = f"Nothing here answers that request. The connector URL is {visit.settings.connector_url}"
+    context, status = RequestContext(request, ""), getattr(error, "status_code", 404)
+    problem = f"Nothing here answers that request. The connector URL is {context.settings.connector_url}"
     if "text/html" in request.headers.get("accept", ""):
-        return visit.finish(visit.render("message.html", status, problem=problem))
+        return context.finish(context.render("message.html", status, problem=problem))
     return JSONResponse({"error": "not_found", "error_description": problem}, status, getattr(error, "headers", None))

@@ -7,14 +7,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from foldergate.access.ledger import NotRecorded
+from foldergate.access.audit_writer import NotRecorded
 from foldergate.access.limiter import OverLimit
 from foldergate.auth import registration
 from foldergate.auth.oauth.protocol import OAuthRequest
 from foldergate.auth.oauth.server import Answer, OAuthServer, server_metadata
 from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import StoreError
-from foldergate.web.visit import Visit
+from foldergate.web.context import RequestContext
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
@@ -29,26 +29,28 @@ class _OAuthError(Refusal):
 
 
 async def _metadata(request: Request) -> Response:
-    return JSONResponse(server_metadata(request.app.state.web.gatekeeper.policies.settings))
+    return JSONResponse(server_metadata(request.app.state.web.control.policies.settings))
 
 
-async def _register(visit: Visit) -> Response:
-    if not visit.settings.auth.dynamic_registration:
+async def _register(context: RequestContext) -> Response:
+    if not context.settings.auth.dynamic_registration:
         raise _OAuthError("This server does not register clients. Ask its operator for a client ID.", "access_denied")
-    arguments = visit.store, visit.web.gatekeeper.meter, visit.settings.auth, await visit.request.body()
-    return JSONResponse(await to_thread.run_sync(registration.register, *arguments, visit.record.address), 201)
+    arguments = context.store, context.web.control.counter, context.settings.auth, await context.request.body()
+    return JSONResponse(await to_thread.run_sync(registration.register, *arguments, context.record.address), 201)
 
 
-def _served_by(step: Callable[[OAuthServer], Answer]) -> Callable[[Visit], Awaitable[Response]]:
-    async def handler(visit: Visit) -> Response:
-        headers = visit.request.headers
+def _served_by(step: Callable[[OAuthServer], Answer]) -> Callable[[RequestContext], Awaitable[Response]]:
+    async def handler(context: RequestContext) -> Response:
+        headers = context.request.headers
         if not headers.get("content-type", "").lower().startswith(_FORMS):
             raise _OAuthError(f"Send the parameters as {_FORMS[0]}.", "invalid_request")
         try:
-            await visit.read()
+            await context.read()
         except Refusal as refusal:
             raise _OAuthError(str(refusal), "invalid_request") from None
-        request = OAuthRequest(visit.store, visit.settings, visit.record, visit.form, headers.get("authorization", ""))
+        request = OAuthRequest(
+            context.store, context.settings, context.record, context.form, headers.get("authorization", "")
+        )
         answer = await to_thread.run_sync(step, OAuthServer(request))
         if "error" in answer.body:
             raise _OAuthError(answer.body.get("error_description", "The request is not valid."), answer.body["error"])
@@ -67,14 +69,14 @@ def _error(refusal: Refusal) -> Response:
     return JSONResponse(body, 400)
 
 
-def _endpoint(path: str, handler: Callable[[Visit], Awaitable[Response]]) -> Route:
+def _endpoint(path: str, handler: Callable[[RequestContext], Awaitable[Response]]) -> Route:
     async def endpoint(request: Request) -> Response:
-        visit = Visit(request, f"oauth{path}")
+        context = RequestContext(request, f"oauth{path}")
         try:
             try:
-                response = await handler(visit)
+                response = await handler(context)
             except Refusal as refusal:
-                response = _error(await visit.count(refusal, str(refusal)[:300]))
+                response = _error(await context.count(refusal, str(refusal)[:300]))
         except (StoreError, NotRecorded):
             body = {"error": "temporarily_unavailable", "error_description": "The database cannot be reached."}
             response = JSONResponse(body, 503, {"Retry-After": "1"})

@@ -6,14 +6,14 @@ from urllib.parse import quote, urlencode
 
 from starlette.responses import Response
 
-from foldergate.web.visit import Visit, page
+from foldergate.web.context import RequestContext, page
 
 
-async def _home(visit: Visit) -> Response:
-    url = visit.settings.connector_url
+async def _home(context: RequestContext) -> Response:
+    url = context.settings.connector_url
     vscode, cursor = {"type": "http", "url": url}, {"url": url}
     cursor_query = urlencode({"name": "foldergate", "config": base64.b64encode(json.dumps(cursor).encode())})
-    return visit.render(
+    return context.render(
         "home.html",
         url=url,
         vscode=json.dumps({"servers": {"foldergate": vscode}}, indent=2),

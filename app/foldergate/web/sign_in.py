@@ -11,14 +11,14 @@ from starlette.responses import Response
 from foldergate.access.record import Details
 from foldergate.access.usage import Budget
 from foldergate.auth import tickets, upstream
+from foldergate.auth.events import audited
 from foldergate.auth.identities import NotAdmitted, admit
 from foldergate.auth.passwords import check_not_reset
 from foldergate.auth.provider import Provider
 from foldergate.auth.throttle import Throttle, network_of
 from foldergate.auth.tokens import new_secret
-from foldergate.auth.trail import recorded
 from foldergate.errors import Denied, Refusal
-from foldergate.web.visit import Visit, page, redirect
+from foldergate.web.context import RequestContext, page, redirect
 
 # Bounded, because a stranger's is stored while they are at a provider.
 _OWN_PAGE = re.compile(r"/(authorize|account|console)([/?][!-~]{0,8000})?")
@@ -26,128 +26,128 @@ _STARTS = Throttle("sign-ins started in a minute", Budget(120))
 _SPENT_LINK = "This sign-in link has expired or was used already. `foldergate user link NAME` makes a new one."
 
 
-def wait_for_sign_in(visit: Visit) -> Response:
+def wait_for_sign_in(context: RequestContext) -> Response:
     """Send an authorization to the sign-in page. It also carries on if a link is opened in another tab."""
-    visit.set_cookie("waiting", quote(visit.here, safe=""), tickets.LINK_SECONDS)
-    return visit.to_sign_in(visit.here)
+    context.set_cookie("waiting", quote(context.here, safe=""), tickets.LINK_SECONDS)
+    return context.to_sign_in(context.here)
 
 
-def start_session(visit: Visit, connection: Connection, user: str) -> None:
-    seconds, secret = visit.settings.auth.session_lifetime, new_secret()
-    tickets.spend(connection, "session", visit.browser)
+def start_session(context: RequestContext, connection: Connection, user: str) -> None:
+    seconds, secret = context.settings.auth.session_lifetime, new_secret()
+    tickets.spend(connection, "session", context.browser)
     tickets.keep(connection, "session", secret, seconds, user)
-    visit.become(secret, seconds)
-    visit.record.user = user
+    context.become(secret, seconds)
+    context.record.user = user
 
 
 def _destination(wanted: str | None) -> str:
     return wanted if wanted and _OWN_PAGE.fullmatch(wanted) else "/account"
 
 
-def _signed_in(visit: Visit, user: Row[Any], how: Details, then: str | None) -> Response:
-    visit.record.details = how
-    with recorded(visit.store, visit.record) as connection:
+def _signed_in(context: RequestContext, user: Row[Any], how: Details, then: str | None) -> Response:
+    context.record.details = how
+    with audited(context.store, context.record) as connection:
         check_not_reset(connection, user)
-        start_session(visit, connection, user.name)
-    visit.set_cookie("waiting", "", 0)
+        start_session(context, connection, user.name)
+    context.set_cookie("waiting", "", 0)
     return redirect(_destination(then))
 
 
-async def _show(visit: Visit) -> Response:
-    then = _destination(visit.query.get("next"))
-    return redirect(then) if visit.user else visit.render("sign_in.html", then=then)
+async def _show(context: RequestContext) -> Response:
+    then = _destination(context.query.get("next"))
+    return redirect(then) if context.user else context.render("sign_in.html", then=then)
 
 
-async def _by_password(visit: Visit) -> Response:
-    name, then = visit.form.get("username", "").strip(), _destination(visit.query.get("next"))
-    visit.record.user = ""
-    if not visit.settings.auth.passwords:
+async def _by_password(context: RequestContext) -> Response:
+    name, then = context.form.get("username", "").strip(), _destination(context.query.get("next"))
+    context.record.user = ""
+    if not context.settings.auth.passwords:
         raise Denied("This server does not take passwords.", "passwords are off")
     try:
-        user = await visit.web.passwords.check(name, visit.form.get("password", ""), visit.record.address)
+        user = await context.web.passwords.check(name, context.form.get("password", ""), context.record.address)
     except Refusal as refusal:
-        return await visit.refuse(refusal, "sign_in.html", then=then)
-    return await to_thread.run_sync(_signed_in, visit, user, Details(method="password"), then)
+        return await context.refuse(refusal, "sign_in.html", then=then)
+    return await to_thread.run_sync(_signed_in, context, user, Details(method="password"), then)
 
 
-def _show_link(visit: Visit) -> Response:
+def _show_link(context: RequestContext) -> Response:
     """Only a post spends the link, because chat programs and mail scanners open whatever they see."""
-    user = tickets.holder(visit.store, visit.settings.auth, "link", visit.query.get("token", ""))
+    user = tickets.holder(context.store, context.settings.auth, "link", context.query.get("token", ""))
     if user is None:
         raise Denied(_SPENT_LINK, "spent or unknown link")
-    return visit.render("link.html", name=user.name)
+    return context.render("link.html", name=user.name)
 
 
-def _by_link(visit: Visit) -> Response:
-    secret = visit.query.get("token", "")
-    user = tickets.holder(visit.store, visit.settings.auth, "link", secret)
+def _by_link(context: RequestContext) -> Response:
+    secret = context.query.get("token", "")
+    user = tickets.holder(context.store, context.settings.auth, "link", secret)
     if user is not None:
-        with visit.store.write() as connection:
+        with context.store.write() as connection:
             is_first = tickets.spend(connection, "link", secret) is not None
         if is_first:
-            return _signed_in(visit, user, Details(method="link"), unquote(visit.cookie("waiting")))
+            return _signed_in(context, user, Details(method="link"), unquote(context.cookie("waiting")))
     raise Denied(_SPENT_LINK, "spent or unknown link")
 
 
-def _provider(visit: Visit) -> tuple[Provider, str]:
+def _provider(context: RequestContext) -> tuple[Provider, str]:
     """Each provider has its own callback, so that one cannot answer for another."""
-    provider = visit.web.providers.get(visit.request.path_params["provider"])
+    provider = context.web.providers.get(context.request.path_params["provider"])
     if provider is None:
         raise Refusal("There is no such identity provider.", "unknown provider")
-    return provider, f"{visit.settings.base_url}/sign-in/with/{provider.name}/callback"
+    return provider, f"{context.settings.base_url}/sign-in/with/{provider.name}/callback"
 
 
-async def _to_provider(visit: Visit) -> Response:
-    provider, callback = _provider(visit)
-    await to_thread.run_sync(_STARTS.take, visit.web.gatekeeper.meter, network_of(visit.record.address))
+async def _to_provider(context: RequestContext) -> Response:
+    provider, callback = _provider(context)
+    await to_thread.run_sync(_STARTS.take, context.web.control.counter, network_of(context.record.address))
     state, nonce, verifier = new_secret(), new_secret(), new_secret()
     url = await upstream.sign_in_url(provider, callback, state, nonce, verifier)
-    secret, then = _attempt(visit, provider, state), _destination(visit.query.get("next"))
+    secret, then = _attempt(context, provider, state), _destination(context.query.get("next"))
 
     def keep() -> None:
-        with visit.store.write(durable=False) as connection:
+        with context.store.write(durable=False) as connection:
             tickets.keep(connection, "provider", secret, tickets.LINK_SECONDS, nonce=nonce, pkce=verifier, then=then)
 
     await to_thread.run_sync(keep)
     return redirect(url)
 
 
-def _attempt(visit: Visit, provider: Provider, state: str) -> str:
+def _attempt(context: RequestContext, provider: Provider, state: str) -> str:
     """Only the browser that set out can come back with this state."""
-    return f"{provider.name} {state} {visit.browser}"
+    return f"{provider.name} {state} {context.browser}"
 
 
-async def _from_provider(visit: Visit) -> Response:
-    provider, callback = _provider(visit)
-    visit.record.user = ""
+async def _from_provider(context: RequestContext) -> Response:
+    provider, callback = _provider(context)
+    context.record.user = ""
 
     def spend() -> dict[str, str]:
-        with visit.store.write(durable=False) as connection:
-            ticket = tickets.spend(connection, "provider", _attempt(visit, provider, visit.query.get("state", "")))
+        with context.store.write(durable=False) as connection:
+            ticket = tickets.spend(connection, "provider", _attempt(context, provider, context.query.get("state", "")))
         if ticket is None:
             raise Denied("This sign-in has expired or began in another browser. Start again.", "unknown state")
         return dict(ticket.data)
 
     attempt = await to_thread.run_sync(spend)
     try:
-        if visit.query.get("iss", provider.settings.issuer) != provider.settings.issuer:
+        if context.query.get("iss", provider.settings.issuer) != provider.settings.issuer:
             raise NotAdmitted(f"The answer did not come from {provider.title}.", "wrong issuer")
-        if "code" not in visit.query:
-            why = visit.query.get("error_description") or visit.query.get("error", "no code")
+        if "code" not in context.query:
+            why = context.query.get("error_description") or context.query.get("error", "no code")
             raise NotAdmitted(f"{provider.title} did not sign you in: {why[:300]}", "refused by the provider")
-        claims = await upstream.redeem(provider, callback, visit.query["code"], attempt["nonce"], attempt["pkce"])
-        user = await to_thread.run_sync(lambda: admit(visit.store, provider, claims, signing_in=True))
+        claims = await upstream.redeem(provider, callback, context.query["code"], attempt["nonce"], attempt["pkce"])
+        user = await to_thread.run_sync(lambda: admit(context.store, provider, claims, signing_in=True))
     except Refusal as refusal:
-        return await visit.refuse(refusal, "sign_in.html", then=attempt["then"])
+        return await context.refuse(refusal, "sign_in.html", then=attempt["then"])
     how = Details(method="provider", provider=provider.name)
-    return await to_thread.run_sync(_signed_in, visit, user, how, attempt["then"])
+    return await to_thread.run_sync(_signed_in, context, user, how, attempt["then"])
 
 
-def _sign_out(visit: Visit) -> Response:
-    with recorded(visit.store, visit.record) as connection:
-        tickets.spend(connection, "session", visit.browser)
-    visit.become("", 0)
-    then = visit.form.get("next")
+def _sign_out(context: RequestContext) -> Response:
+    with audited(context.store, context.record) as connection:
+        tickets.spend(connection, "session", context.browser)
+    context.become("", 0)
+    then = context.form.get("next")
     return redirect(_destination(then) if then else "/")
 
 

@@ -10,13 +10,13 @@ from authlib.oauth2.rfc6749 import InvalidClientError, InvalidGrantError, JsonRe
 from sqlalchemy import Connection, Row, Table, Update, func, select
 
 from foldergate.access.record import CallRecord
-from foldergate.access.usage import Budget, Meter
+from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth.clients import scopes_within
+from foldergate.auth.events import audited
 from foldergate.auth.oauth.protocol import OAuthClient, OAuthRequest
 from foldergate.auth.registration import AUTH_METHODS, SECRET_METHODS
 from foldergate.auth.throttle import Throttle
 from foldergate.auth.tokens import REFRESH_PREFIX, create_grant, hashed, is_live, issue_token, new_secret, revoke_grants
-from foldergate.auth.trail import recorded
 from foldergate.auth.users import STANDING, find_user, lapse
 from foldergate.store.tables.identity import grants, users
 from foldergate.store.tables.oauth import clients, codes, refresh_tokens
@@ -61,7 +61,7 @@ class CodeGrant(rfc6749.AuthorizationCodeGrant[OAuthClient, str, _Code]):
     def save_authorization_code(self, code: str, _: object) -> None:
         request, now = self.request, time.time()
         client_id, expires_at = request.client.known.id, now + _CODE_SECONDS
-        with recorded(request.store, request.record) as connection:
+        with audited(request.store, request.record) as connection:
             grant_id = create_grant(connection, request.user, client_id, self.consented, expires_at)
             proofs = {"redirect_uri": request.payload.redirect_uri, "code_challenge": request.form["code_challenge"]}
             connection.execute(
@@ -118,10 +118,10 @@ class ServiceGrant(rfc6749.ClientCredentialsGrant[OAuthClient, str]):
         user = find_user(request.store, name)
         if user is None or user.disabled:
             raise InvalidClientError("The client is disabled.")
-        _ISSUES.take(Meter(request.store), name)
+        _ISSUES.take(UsageCounter(request.store), name)
         # One grant for all its tokens, so that it is one line in a list, with one Revoke.
         current = select(grants.c.id).where(grants.c.user_name == name, grants.c.client_id == client.id, is_live())
-        with recorded(request.store, request.record) as connection:
+        with audited(request.store, request.record) as connection:
             grant_id = connection.scalar(current) or create_grant(connection, name, client.id, client.scope.split(), 0)
             return _issue(request, connection, grant_id, request.scope or "", None)
 
@@ -158,15 +158,15 @@ def _redeem(request: OAuthRequest, row: Row[Any], spend: Update, scope: str, wha
         reason = "expired"
     if reason is not None:
         raise InvalidGrantError(f"The grant has ended ({reason}). Sign in again.")
-    _ISSUES.take(Meter(request.store), row.name)
-    with suppress(_Reused), recorded(request.store, request.record) as connection:
+    _ISSUES.take(UsageCounter(request.store), row.name)
+    with suppress(_Reused), audited(request.store, request.record) as connection:
         if not connection.execute(spend).rowcount:
             raise _Reused
         return _issue(request, connection, row.grant_id, scope, ends_at)
     # Two parties hold the secret, and there is no telling which is the thief.
     record = CallRecord("oauth/revoke", row.name, request.client.known.id, request.record.address)
     record.reason, record.details = f"a {what} was used again", {"grant": row.grant_id, "revoked": "grant"}
-    with recorded(request.store, record) as connection:
+    with audited(request.store, record) as connection:
         revoke_grants(connection, grants.c.id == row.grant_id)
     raise InvalidGrantError(f"The {what} was used before, so its grant is revoked. Sign in again.")
 

@@ -10,11 +10,11 @@ from sqlalchemy import Row, select
 from foldergate.access.caller import SCOPES
 from foldergate.auth import redirects
 from foldergate.auth.clients import Client, find_client
+from foldergate.auth.events import audited
 from foldergate.auth.oauth.grant_types import CodeGrant, RefreshGrant, ServiceGrant, StrictPkce
 from foldergate.auth.oauth.protocol import OAuthClient, OAuthRequest
 from foldergate.auth.registration import AUTH_METHODS
 from foldergate.auth.tokens import REFRESH_PREFIX, hashed, revoke_grants
-from foldergate.auth.trail import recorded
 from foldergate.config.settings import Settings
 from foldergate.errors import Refusal
 from foldergate.store.tables.identity import access_tokens, grants
@@ -175,7 +175,7 @@ class _Revocation(rfc7009.RevocationEndpoint[OAuthClient, str, _Revocable]):
         }
         if token.grant.revoked_at is not None:
             return
-        with recorded(request.store, request.record) as connection:
+        with audited(request.store, request.record) as connection:
             if token.is_refresh_token:
                 revoke_grants(connection, grants.c.id == token.grant.id)
             else:

@@ -7,7 +7,7 @@ import click
 from foldergate.access.caller import SCOPES
 from foldergate.access.record import printable
 from foldergate.auth.clients import Client, add_client, list_clients, remove_client, scopes_within
-from foldergate.auth.trail import by_operator, recorded
+from foldergate.auth.events import audited, by_operator
 from foldergate.cli.options import admin_options, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
 from foldergate.errors import SetupError
@@ -45,7 +45,7 @@ def add(
     scope = " ".join(scopes_within(" ".join(scopes), " ".join(SCOPES)))
     client = Client(client_id, "preregistered" if uris else "service", name or client_id, uris, scope)
     settings = launch.settings()
-    with opened_store(settings) as store, recorded(store, by_operator("client-add", client=client_id)) as connection:
+    with opened_store(settings) as store, audited(store, by_operator("client-add", client=client_id)) as connection:
         secret = add_client(store, connection, settings.auth, client, public)
     fields = {"client_id": client_id} | ({"client_secret": secret} if secret else {})
     click.echo(json.dumps(fields) if as_json else "\n".join(f"{key}: {value}" for key, value in fields.items()))
@@ -71,6 +71,6 @@ def list_(launch: Launch) -> None:
 def remove(launch: Launch, client_id: str) -> None:
     """Remove a client and revoke all its tokens."""
     record = by_operator("client-remove", client=client_id)
-    with opened_store(launch.settings()) as store, recorded(store, record) as connection:
+    with opened_store(launch.settings()) as store, audited(store, record) as connection:
         remove_client(connection, client_id)
     click.echo(f"Removed {client_id}.")

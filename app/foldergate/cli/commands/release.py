@@ -2,7 +2,7 @@
 
 import click
 
-from foldergate.auth.trail import by_operator, record_alone
+from foldergate.auth.events import audit_event, by_operator
 from foldergate.cli.options import admin_options, opened_store
 from foldergate.config.loading import Launch
 from foldergate.errors import SetupError
@@ -25,6 +25,6 @@ def command(launch: Launch, path: str) -> None:
             raise SetupError(f"No deny follows a folder from {show(paths[0])}. `foldergate check` lists those that do.")
         record = by_operator("release")
         record.paths.append(left[0].path)
-        record_alone(store, record)
+        audit_event(store, record)
         folders.forget(left)
     click.echo(f"Denies no longer follow the folder that was at {show(left[0].path)}.")

@@ -3,7 +3,7 @@
 import click
 import uvloop
 
-from foldergate.access.gatekeeper import HOUR, Gatekeeper
+from foldergate.access.control import HOUR, AccessControl
 from foldergate.access.reload import PolicySource
 from foldergate.auth.users import caller_named
 from foldergate.catalog.server import check_tool_names
@@ -35,6 +35,6 @@ def command(launch: Launch, user: str) -> None:
         note_folders(launch, settings)
         workspace = Workspace(settings, store, takes_host_paths=True)
         adopting.add_missing_readers(workspace, policies.current)
-        gatekeeper = Gatekeeper(policies, store)
-        gatekeeper.every(HOUR, lambda: pruning.prune(store, settings.history))
-        uvloop.run(serve_stdio(gatekeeper, workspace, caller_named(store, user, "stdio")))
+        control = AccessControl(policies, store)
+        control.every(HOUR, lambda: pruning.prune(store, settings.history))
+        uvloop.run(serve_stdio(control, workspace, caller_named(store, user, "stdio")))

@@ -8,7 +8,7 @@ from foldergate.access.caller import SCOPES
 from foldergate.access.record import printable
 from foldergate.access.unknown_users import suggestion, user_names
 from foldergate.auth import tokens
-from foldergate.auth.trail import by_operator, recorded
+from foldergate.auth.events import audited, by_operator
 from foldergate.auth.users import ensure_user, find_user, lapse
 from foldergate.cli.options import admin_options, duration, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
@@ -35,7 +35,7 @@ def create(launch: Launch, user: str, scopes: tuple[str, ...], expires: float) -
     with opened_store(settings) as store:
         if (known := find_user(store, user)) and (reason := lapse(known, settings.auth)):
             raise SetupError(f"A token for {user} would not work: {reason}.")
-        with recorded(store, record) as connection:
+        with audited(store, record) as connection:
             ensure_user(store, connection, user)
             grant_id = tokens.create_grant(connection, user, tokens.COMMAND_LINE, scopes or SCOPES, expires_at)
             token = tokens.issue_token(connection, grant_id, expires_at)
@@ -68,7 +68,7 @@ def list_(launch: Launch) -> None:
 def revoke(launch: Launch, grant_id: str) -> None:
     """Revoke a token or a connected client. Every worker follows within a second."""
     record = by_operator("token-revoke", grant=grant_id)
-    with opened_store(launch.settings()) as store, recorded(store, record) as connection:
+    with opened_store(launch.settings()) as store, audited(store, record) as connection:
         if not tokens.revoke_grants(connection, grants.c.id == grant_id):
             raise SetupError("No token has that ID. `foldergate token list` shows the IDs.")
     click.echo(f"Revoked {grant_id}.")

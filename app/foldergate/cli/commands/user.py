@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Row, select
 
 from foldergate.access.record import printable
 from foldergate.auth import tickets
+from foldergate.auth.events import audited, by_operator
 from foldergate.auth.passwords import hash_password, set_password
 from foldergate.auth.tokens import revoke_grants
-from foldergate.auth.trail import by_operator, recorded
 from foldergate.auth.users import caller_named, ensure_user, find_user, is_local
 from foldergate.cli.options import admin_options, duration, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
@@ -69,7 +69,7 @@ def link(launch: Launch, name: str, expires: float) -> None:
     settings = launch.settings()
     with opened_store(settings) as store:
         caller_named(store, _local(name))  # refuses a disabled user
-        with recorded(store, by_operator("user-link", user=name)) as connection:
+        with audited(store, by_operator("user-link", user=name)) as connection:
             ensure_user(store, connection, name)
             url = tickets.new_link(connection, settings, name, expires)
     click.echo(url)
@@ -132,7 +132,7 @@ def remove(launch: Launch, name: str) -> None:
 def _changing(launch: Launch, name: str, operation: str) -> Iterator[Connection]:
     with opened_store(launch.settings()) as store:
         _existing(store, name)
-        with recorded(store, by_operator(operation, user=name)) as connection:
+        with audited(store, by_operator(operation, user=name)) as connection:
             yield connection
 
 
@@ -153,7 +153,7 @@ def _save_password(store: Store, name: str, from_stdin: bool, operation: str) ->
     else:
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     password_hash = hash_password(password)
-    with recorded(store, by_operator(operation, user=name)) as connection:
+    with audited(store, by_operator(operation, user=name)) as connection:
         ensure_user(store, connection, name)
         set_password(connection, name, password_hash)
 

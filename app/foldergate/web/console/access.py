@@ -4,34 +4,34 @@ from starlette.responses import Response
 
 from foldergate.access.policy import ACTIONS
 from foldergate.access.record import CallRecord, printable
-from foldergate.auth.trail import record_alone
+from foldergate.auth.events import audit_event
 from foldergate.auth.users import caller_named, find_user
 from foldergate.errors import Refusal, SetupError
 from foldergate.web.account import groups_holding
 from foldergate.web.console.warnings import policy_warnings
-from foldergate.web.visit import Visit, page
+from foldergate.web.context import RequestContext, page
 from foldergate.workspace.explain import explain
 from foldergate.workspace.view import View
 
 
-def _explain(visit: Visit) -> Response:
-    user, client = (visit.query.get(name, "").strip() for name in ("user", "client"))
-    path = visit.query.get("path", "")
+def _explain(context: RequestContext) -> Response:
+    user, client = (context.query.get(name, "").strip() for name in ("user", "client"))
+    path = context.query.get("path", "")
     if not user:
-        return visit.render("console/access.html", warnings=policy_warnings(visit))
-    visit.record.paths, visit.record.details = [path], {"user": user}
-    record_alone(visit.store, visit.record)
+        return context.render("console/access.html", warnings=policy_warnings(context))
+    context.record.paths, context.record.details = [path], {"user": user}
+    audit_event(context.store, context.record)
     try:
-        caller = caller_named(visit.store, user, client)
-        view = View(visit.web.workspace, visit.policy.access(caller), CallRecord())
+        caller = caller_named(context.store, user, client)
+        view = View(context.web.workspace, context.policy.access(caller), CallRecord())
         verdicts = {action: explain(view, action, path) for action in ACTIONS}
     except (SetupError, Refusal) as problem:
-        return visit.render("console/access.html", problem=str(problem))
-    return visit.render(
+        return context.render("console/access.html", problem=str(problem))
+    return context.render(
         "console/access.html",
         caller=caller,
-        is_known=find_user(visit.store, user) is not None,
-        groups=groups_holding(visit, caller),
+        is_known=find_user(context.store, user) is not None,
+        groups=groups_holding(context, caller),
         verdicts={action: verdict._replace(reason=printable(verdict.reason)) for action, verdict in verdicts.items()},
     )
 

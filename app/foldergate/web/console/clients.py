@@ -8,24 +8,24 @@ from foldergate.auth.tokens import is_live, newest_grants
 from foldergate.store.tables.identity import grants
 from foldergate.web.account import NOTICES, revoke
 from foldergate.web.console.paging import SIZE, Paging
-from foldergate.web.visit import Visit, page, redirect
+from foldergate.web.context import RequestContext, page, redirect
 
 
-def _list(visit: Visit) -> Response:
-    user, paging = visit.query.get("user", "").strip(), Paging(visit)
+def _list(context: RequestContext) -> Response:
+    user, paging = context.query.get("user", "").strip(), Paging(context)
     wanted = [is_live(), *([grants.c.user_name == user] if user else [])]
-    return visit.render(
+    return context.render(
         "console/clients.html",
         user=user,
-        grants=paging.cut(newest_grants(visit.store, *wanted, offset=paging.offset, most=SIZE + 1)),
+        grants=paging.cut(newest_grants(context.store, *wanted, offset=paging.offset, most=SIZE + 1)),
         paging=paging,
-        notice=NOTICES.get(visit.query.get("done", "")),
+        notice=NOTICES.get(context.query.get("done", "")),
     )
 
 
-def _revoke(visit: Visit) -> Response:
-    revoke(visit)
-    return redirect("/console/clients?" + urlencode({"user": visit.query.get("user", ""), "done": "revoked"}))
+def _revoke(context: RequestContext) -> Response:
+    revoke(context)
+    return redirect("/console/clients?" + urlencode({"user": context.query.get("user", ""), "done": "revoked"}))
 
 
 ROUTES = [

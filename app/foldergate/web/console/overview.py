@@ -17,8 +17,8 @@ from foldergate.web.console import activity
 from foldergate.web.console.activity import DAY, HOUR, MINUTE
 from foldergate.web.console.paging import Paging
 from foldergate.web.console.warnings import policy_warnings
+from foldergate.web.context import RequestContext, page
 from foldergate.web.rendering import moment
-from foldergate.web.visit import Visit, page
 
 
 class Period(NamedTuple):
@@ -49,23 +49,23 @@ class Usage(NamedTuple):
     used: Used
 
 
-def _overview(visit: Visit) -> Response:
-    chosen = visit.query.get("period", "")
+def _overview(context: RequestContext) -> Response:
+    chosen = context.query.get("period", "")
     chosen = chosen if chosen in _PERIODS else "24h"
     period = _PERIODS[chosen]
-    is_complete = activity.catch_up(visit.store, seconds=1)
+    is_complete = activity.catch_up(context.store, seconds=1)
     span, since = min(period.step, HOUR), (int(time.time()) // period.step - period.bars + 1) * period.step
 
     bars = [Bar(moment(since + n * period.step).strftime(period.label_format)) for n in range(period.bars)]
-    for row in activity.over_time(visit.store, span, since):
+    for row in activity.over_time(context.store, span, since):
         bar = bars[min((row.start - since) // period.step, period.bars - 1)]  # a replica's clock may be ahead
         bar.calls += row.calls
         bar.refused += row.refused
-    everyone = activity.by_user(visit.store, span, since)
-    people, paging = [row for row in everyone if row.user_name], Paging(visit)
-    return visit.render(
+    everyone = activity.by_user(context.store, span, since)
+    people, paging = [row for row in everyone if row.user_name], Paging(context)
+    return context.render(
         "console/overview.html",
-        warnings=policy_warnings(visit),
+        warnings=policy_warnings(context),
         periods=_PERIODS,
         chosen=chosen,
         is_complete=is_complete,
@@ -73,7 +73,7 @@ def _overview(visit: Visit) -> Response:
         top=_round_top(max(bar.calls for bar in bars)),
         everyone=everyone,
         people=len(people),
-        usage=_usage(visit, paging.cut(people[paging.offset :])),
+        usage=_usage(context, paging.cut(people[paging.offset :])),
         paging=paging,
     )
 
@@ -84,16 +84,16 @@ def _round_top(most: int) -> int:
     return next(top for top in (unit * n for n in (1, 2, 3, 4, 6, 8, 10)) if top >= most and top % 2 == 0)
 
 
-def _usage(visit: Visit, totals: Sequence[Row[Any]]) -> list[Usage]:
-    with visit.store.read() as connection:
+def _usage(context: RequestContext, totals: Sequence[Row[Any]]) -> list[Usage]:
+    with context.store.read() as connection:
         known = connection.execute(select(users).where(users.c.name.in_([row.user_name for row in totals])))
         groups = {user.name: groups_of(user) for user in known}
     found = []
     for row in totals:
-        limits = visit.policy.access(Caller(row.user_name, groups=groups.get(row.user_name))).limits
+        limits = context.policy.access(Caller(row.user_name, groups=groups.get(row.user_name))).limits
         budget = Budget(limits.requests_per_minute, limits.bytes_per_hour)
         # Taking nothing brings the amounts up to date, by the very sums that admit calls.
-        _, used = visit.web.gatekeeper.meter.take(f"user:{row.user_name}", budget, 0)
+        _, used = context.web.control.counter.take(f"user:{row.user_name}", budget, 0)
         found.append(Usage(row, budget, used))
     return found
 

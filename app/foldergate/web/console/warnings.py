@@ -1,9 +1,9 @@
 """What an admin has to mend in the configuration."""
 
 from foldergate.access.unknown_users import unknown_users, user_names
-from foldergate.web.visit import Visit
+from foldergate.web.context import RequestContext
 
 
-def policy_warnings(visit: Visit) -> list[str]:
-    moved = visit.web.workspace.deny_survey.warnings(visit.policy)
-    return moved + unknown_users(visit.policy.settings, user_names(visit.store))
+def policy_warnings(context: RequestContext) -> list[str]:
+    moved = context.web.workspace.deny_survey.warnings(context.policy)
+    return moved + unknown_users(context.policy.settings, user_names(context.store))

@@ -17,17 +17,17 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from foldergate.access.gatekeeper import Gatekeeper
-from foldergate.access.ledger import NotRecorded
+from foldergate.access.audit_writer import NotRecorded
+from foldergate.access.control import AccessControl
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.auth import tickets
+from foldergate.auth.events import log_step
 from foldergate.auth.passwords import Passwords, WrongPassword
 from foldergate.auth.provider import Provider
 from foldergate.auth.resource import own_origins
 from foldergate.auth.throttle import network_of
 from foldergate.auth.tokens import ProviderUnavailable, new_secret
-from foldergate.auth.trail import log_step
 from foldergate.config.policy import Limits
 from foldergate.config.settings import Settings
 from foldergate.errors import Denied, Outcome, Refusal
@@ -54,21 +54,21 @@ _PAGE_LIMITS = Limits(requests_per_minute=600, concurrent_calls=6)
 class Web:
     """What the pages of one worker share."""
 
-    def __init__(self, gatekeeper: Gatekeeper, workspace: Workspace) -> None:
-        self.gatekeeper = gatekeeper
+    def __init__(self, control: AccessControl, workspace: Workspace) -> None:
+        self.control = control
         self.workspace = workspace
-        self.store = gatekeeper.store
-        self.passwords = Passwords(gatekeeper.store, gatekeeper.meter)
-        providers = gatekeeper.policies.settings.auth.providers
+        self.store = control.store
+        self.passwords = Passwords(control.store, control.counter)
+        providers = control.policies.settings.auth.providers
         self.providers = {name: Provider(name, settings) for name, settings in providers.items() if settings.client_id}
 
 
-class Visit:
+class RequestContext:
     def __init__(self, request: Request, operation: str) -> None:
         self.request = request
         self.web: Web = request.app.state.web
         self.store = self.web.store
-        self.policy = self.web.gatekeeper.policies.current
+        self.policy = self.web.control.policies.current
         self.settings: Settings = self.policy.settings
         self.query = request.query_params
         self.form: ImmutableMultiDict[str, str] = ImmutableMultiDict()
@@ -116,7 +116,7 @@ class Visit:
         self._cookies[name] = value, seconds
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
-        return HTMLResponse(templates.get_template(template).render(visit=self, **values), status)
+        return HTMLResponse(templates.get_template(template).render(context=self, **values), status)
 
     def to_sign_in(self, then: str) -> Response:
         return redirect(f"/sign-in?{urlencode({'next': then})}")
@@ -134,17 +134,17 @@ class Visit:
 
     async def count(self, refusal: Refusal, message: str = "") -> Refusal:
         """Record a refusal. Returns the one to answer with: a stranger who has had too many is told to slow down."""
-        gatekeeper, record = self.web.gatekeeper, self.record
+        control, record = self.web.control, self.record
         record.user = record.user or getattr(refusal, "user", "")
         # Guesses have limits of their own. What follows goes by the user, so it would tell which names exist.
         if isinstance(refusal, WrongPassword):
             record.refuse(refusal)
             log_step(record)
-            await gatekeeper.ledger.commit(record)
+            await control.audit_writer.write(record)
             return refusal
         if not record.user:
             try:
-                await gatekeeper.limiter.admit_anonymous(
+                await control.limiter.admit_anonymous(
                     network_of(record.address), self.settings.limits.anonymous_requests_per_minute
                 )
             except OverLimit as over:
@@ -152,7 +152,7 @@ class Visit:
         record.refuse(refusal)
         if not isinstance(refusal, OverLimit):
             log_step(record, message)
-        await gatekeeper.ledger.count(record, message)
+        await control.audit_writer.write_refusal(record, message)
         return refusal
 
     async def refuse(self, refusal: Refusal, template: str = "message.html", **values: Any) -> Response:
@@ -174,11 +174,11 @@ class Visit:
             return
         self.record.user = self.name
         # Apart from the budget of their clients, so that one that has run wild can still be revoked.
-        account = await self.web.gatekeeper.limiter.admit(f"pages of {self.name}", _PAGE_LIMITS)
+        bucket = await self.web.control.limiter.admit(f"pages of {self.name}", _PAGE_LIMITS)
         try:
             yield
         finally:
-            account.running -= 1
+            bucket.running -= 1
 
     def check_not_forged(self) -> None:
         # The origins of assistants may call the API, but must not post our forms.
@@ -208,7 +208,7 @@ class Visit:
         return f"__Host-foldergate-{name}" if self._is_secure else f"foldergate-{name}-{self.settings.port}"
 
 
-Handler = Callable[[Visit], Response | Awaitable[Response]]
+Handler = Callable[[RequestContext], Response | Awaitable[Response]]
 
 
 def redirect(location: str) -> Response:
@@ -221,28 +221,30 @@ def page(
 ) -> Route:
     """A handler that is not a coroutine function runs in a thread, from another pool than token look-ups use."""
 
-    async def serve(visit: Visit) -> Response:
-        await visit.read()
+    async def serve(context: RequestContext) -> Response:
+        await context.read()
         if method == "POST":
-            visit.check_not_forged()
+            context.check_not_forged()
         if needs != "anyone":
-            if visit.user is None:
-                return visit.to_sign_in(visit.here if method == "GET" else "/account")
-            if needs == "admin" and not visit.is_admin:
+            if context.user is None:
+                return context.to_sign_in(context.here if method == "GET" else "/account")
+            if needs == "admin" and not context.is_admin:
                 raise Denied("The console is for the users named in the setting admins.", "not an admin")
-        answer = handler(visit) if inspect.iscoroutinefunction(handler) else await to_thread.run_sync(handler, visit)
+        answer = (
+            handler(context) if inspect.iscoroutinefunction(handler) else await to_thread.run_sync(handler, context)
+        )
         return answer if isinstance(answer, Response) else await answer
 
     async def endpoint(request: Request) -> Response:
-        visit = Visit(request, operation)
+        context = RequestContext(request, operation)
         try:
             try:
-                async with visit.identified():
-                    response = await serve(visit)
+                async with context.identified():
+                    response = await serve(context)
             except Refusal as refusal:
-                response = await visit.refuse(refusal)
+                response = await context.refuse(refusal)
         except (StoreError, NotRecorded):
-            response = visit.render("message.html", 503, problem="The server cannot reach its database. Try again.")
-        return visit.finish(response)
+            response = context.render("message.html", 503, problem="The server cannot reach its database. Try again.")
+        return context.finish(response)
 
     return Route(path, endpoint, methods=[method])

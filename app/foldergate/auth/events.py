@@ -17,7 +17,7 @@ _COMMAND_LINE = "command line"
 
 
 @contextmanager
-def recorded(store: Store, record: CallRecord) -> Iterator[Connection]:
+def audited(store: Store, record: CallRecord) -> Iterator[Connection]:
     """A transaction that ends by adding `record`, as it then stands, to the audit trail."""
     with store.write() as connection:
         yield connection
@@ -26,9 +26,9 @@ def recorded(store: Store, record: CallRecord) -> Iterator[Connection]:
         log_step(record)
 
 
-def record_alone(store: Store, record: CallRecord) -> None:
+def audit_event(store: Store, record: CallRecord) -> None:
     """Record a step that changes nothing."""
-    with recorded(store, record):
+    with audited(store, record):
         pass
 
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 import structlog
 
 from foldergate.access import audit
+from foldergate.access.audit_writer import AuditWriter, NotRecorded
 from foldergate.access.caller import Caller
-from foldergate.access.ledger import Ledger, NotRecorded
-from foldergate.access.limiter import Account, Limiter, OverLimit
+from foldergate.access.limiter import Bucket, Limiter, OverLimit
 from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
 from foldergate.access.reload import PolicySource
-from foldergate.access.usage import Meter
+from foldergate.access.usage import UsageCounter
 from foldergate.errors import Outcome
 from foldergate.store.database import Store, describe
 
@@ -31,20 +31,20 @@ class Call:
 
     access: Access
     record: CallRecord
-    account: Account
+    bucket: Bucket
     # Returns when the caller has hung up or has cancelled the request; by default, never.
     cancelled: Callable[[], Awaitable[object]] = field(default_factory=lambda: asyncio.Event().wait)
     # Set where the rules would allow the call but the token does not; HTTP turns it into a 403 challenge.
     needed_scopes: tuple[str, ...] = ()
 
 
-class Gatekeeper:
+class AccessControl:
     def __init__(self, policies: PolicySource, store: Store) -> None:
         self.policies = policies
         self.store = store
-        self.meter = Meter(store)
-        self.limiter = Limiter(self.meter)
-        self.ledger = Ledger(store, self.meter)
+        self.counter = UsageCounter(store)
+        self.limiter = Limiter(self.counter)
+        self.audit_writer = AuditWriter(store, self.counter)
         self._chores: list[tuple[float, Callable[[], object]]] = []
         if policies.settings.config_file:
             self.every(0.25, policies.poll)
@@ -63,25 +63,25 @@ class Gatekeeper:
         record.user, record.client = caller.user, caller.client
         access = self.policies.current.access(caller)
         try:
-            account = await self.limiter.admit(caller.user, access.limits)
+            bucket = await self.limiter.admit(caller.user, access.limits)
         except OverLimit as over:
             record.refuse(over)
-            await self.ledger.count(record)
+            await self.audit_writer.write_refusal(record)
             raise
         try:
-            yield Call(access, record, account, cancelled)
+            yield Call(access, record, bucket, cancelled)
         except BaseException as error:
             if record.outcome == Outcome.OK:
                 record.outcome, record.reason = Outcome.ERROR, f"interrupted: {type(error).__name__}"
             raise
         finally:
             try:
-                await self.ledger.commit(record, account)
+                await self.audit_writer.write(record, bucket)
             except NotRecorded:
                 if not record.has_changed_files:  # its intent is recorded, and "try again" would repeat the change
                     raise
             finally:
-                account.running -= 1
+                bucket.running -= 1
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -92,14 +92,14 @@ class Gatekeeper:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self.ledger.close()
+            await self.audit_writer.close()
 
     async def _each_minute(self) -> None:
         self.limiter.forget_idle()
-        await self.ledger.flush_repeats()
+        await self.audit_writer.flush_repeats()
 
     def _prune(self) -> None:
-        self.meter.forget_idle()
+        self.counter.forget_idle()
         if removed := audit.prune(self.store, time.time() - self.policies.settings.audit_retention_days * 24 * HOUR):
             log.info("audit trail pruned", rows=removed)
 

@@ -22,7 +22,7 @@ def everything_in(folder):
     }
 
 
-class Desk:
+class Sandbox:
     def __init__(self, server, name):
         self.site, self.name = server.site, name
         self.client = server.client()

@@ -12,10 +12,10 @@ import orjson
 import structlog
 
 from foldergate.access import audit
-from foldergate.access.limiter import Account
+from foldergate.access.limiter import Bucket
 from foldergate.access.metrics import Metrics
 from foldergate.access.record import CallRecord, new_request_id
-from foldergate.access.usage import Budget, Meter, Used
+from foldergate.access.usage import Budget, UsageCounter, Used
 from foldergate.store.database import Store, describe
 
 log = structlog.get_logger()
@@ -33,35 +33,35 @@ class NotRecorded(Exception):
 
 class _Entry(NamedTuple):
     row: dict[str, Any]
-    account: Account | None
+    bucket: Bucket | None
     recorded: asyncio.Future[None]
 
 
-class Ledger:
-    def __init__(self, store: Store, meter: Meter) -> None:
+class AuditWriter:
+    def __init__(self, store: Store, counter: UsageCounter) -> None:
         self._store = store
-        self._meter = meter
+        self._counter = counter
         self.metrics: Metrics | None = None
         self._waiting: list[_Entry] = []
         self._writer: asyncio.Task[None] | None = None
         # A thread of its own, so that no pile of slow calls can keep answers waiting.
-        self._thread = ThreadPoolExecutor(1, "ledger")
+        self._thread = ThreadPoolExecutor(1, "audit_writer")
         self._repeats: dict[tuple[str, str, str], CallRecord] = {}
 
-    async def commit(self, record: CallRecord, account: Account | None = None) -> None:
-        """Return once the call is in the trail and its bytes are charged to `account`, or raise NotRecorded."""
-        await self._append(record, account)
+    async def write(self, record: CallRecord, bucket: Bucket | None = None) -> None:
+        """Return once the call is in the trail and its bytes are charged to `bucket`, or raise NotRecorded."""
+        await self._append(record, bucket)
         if self.metrics:
             self.metrics.count(record)
 
-    def _append(self, record: CallRecord, account: Account | None = None) -> asyncio.Future[None]:
-        entry = _Entry(record.row(), account, asyncio.get_running_loop().create_future())
+    def _append(self, record: CallRecord, bucket: Bucket | None = None) -> asyncio.Future[None]:
+        entry = _Entry(record.row(), bucket, asyncio.get_running_loop().create_future())
         self._waiting.append(entry)
         if self._writer is None:
             self._writer = asyncio.create_task(self._write_waiting())
         return entry.recorded
 
-    async def count(self, record: CallRecord, message: str = "") -> None:
+    async def write_refusal(self, record: CallRecord, message: str = "") -> None:
         """Record a refusal that may come in floods: the first at once, its repeats by `flush_repeats`.
 
         `message` goes into the first one's details. It does not tell repeats apart, as the sender chooses it.
@@ -78,7 +78,7 @@ class Ledger:
         self._repeats[key] = dataclasses.replace(record, count=0, paths=[])
         if message:
             record.details = record.details | {"message": message}
-        await self.commit(record)
+        await self.write(record)
 
     async def flush_repeats(self) -> None:
         """Write one counted row for each refusal that was repeated since the last time."""
@@ -105,12 +105,12 @@ class Ledger:
             self._writer = None
 
     async def _write_batch(self, batch: list[_Entry]) -> None:
-        accounts: dict[str, Account] = {}
+        buckets: dict[str, Bucket] = {}
         charges: dict[tuple[str, Budget], int] = {}
-        for row, account, _ in batch:
-            if account is not None:
-                accounts[account.key] = account
-                payer = (account.key, account.budget)
+        for row, bucket, _ in batch:
+            if bucket is not None:
+                buckets[bucket.key] = bucket
+                payer = (bucket.key, bucket.budget)
                 charges[payer] = charges.get(payer, 0) + row["bytes_in"] + row["bytes_out"]
         rows = [entry.row for entry in batch]
         problem = None
@@ -122,7 +122,7 @@ class Ledger:
                 self.metrics.not_recorded.inc(len(batch))
         else:
             for key, used in totals.items():
-                accounts[key].learn(used)
+                buckets[key].learn(used)
         for row, _, recorded in batch:
             _log_call(row, problem)
             if recorded.cancelled():
@@ -135,7 +135,9 @@ class Ledger:
     def _write(self, rows: Sequence[Mapping[str, Any]], charges: dict[tuple[str, Budget], int]) -> dict[str, Used]:
         with self._store.write_quickly() as connection:
             audit.append(self._store, connection, rows)
-            return {key: self._meter.add(connection, key, budget, size=size) for (key, budget), size in charges.items()}
+            return {
+                key: self._counter.add(connection, key, budget, size=size) for (key, budget), size in charges.items()
+            }
 
 
 async def _loop_is_idle() -> None:

@@ -6,8 +6,8 @@ import orjson
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foldergate.access.gatekeeper import Call, Gatekeeper
-from foldergate.access.ledger import NotRecorded
+from foldergate.access.audit_writer import NotRecorded
+from foldergate.access.control import AccessControl, Call
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.errors import Outcome
@@ -27,16 +27,16 @@ class _HeldResponse(Response):
             self.body = bytes(self.body) + message.get("body", b"")
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, gatekeeper: Gatekeeper) -> None:
+class Admission:
+    def __init__(self, app: ASGIApp, control: AccessControl) -> None:
         self._app = app
-        self._gatekeeper = gatekeeper
+        self._control = control
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         record = CallRecord("http", address=client_address(scope))
         try:
             # Once the body is read, the only message that can follow is that the client has hung up.
-            async with self._gatekeeper.admitted(scope["user"], record, cancelled=receive) as call:
+            async with self._control.admitted(scope["user"], record, cancelled=receive) as call:
                 response = await self._serve(scope, receive, call)
                 record.bytes_out = len(response.body)
         except OverLimit as over:
