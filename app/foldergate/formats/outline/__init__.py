@@ -24,22 +24,13 @@ def outline(name: str, text: bytes) -> Outline:
 
 
 def enclosing(name: str, text: bytes, hits: Iterable[tuple[int, int]]) -> list[str | None]:
-    """For each (line number, offset of that line) in UTF-8 text, what holds it: "HttpRequest.body 385-415".
-
-    Only the first and last lines of the blocks around a hit are parsed, so the cost hardly depends on the size of
-    the file. Blocks are found by their indentation: in code that is not indented, a hit may get no name.
-    """
+    """For each (line number, offset of that line) in UTF-8 text, what holds it: "HttpRequest.body 385-415"."""
     found: Iterable[Section | None]
     if language := language_of(name):
-        from foldergate.formats.outline.skeleton import Source
+        from foldergate.formats.outline.definitions import definition_at
 
-        source = Source(language, text)
-        found = (source.definition_at(line, offset) for line, offset in hits)
-    elif has_outline(name):
-        from foldergate.formats.outline.markdown import headings
-
-        sections = headings(text)
-        found = (innermost(sections, line) for line, _ in hits)
+        found = (definition_at(language, text, line, offset) for line, offset in hits)
     else:
-        found = (None for _ in hits)
+        sections = outline(name, text).sections
+        found = (innermost(sections, line) for line, _ in hits)
     return [f"{section.label} {section.first}-{section.last}" if section else None for section in found]

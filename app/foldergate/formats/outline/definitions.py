@@ -5,13 +5,13 @@ The tree is walked rather than queried, because compiling a query for a large gr
 
 import pkgutil
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 import tree_sitter
 from tree_sitter import Node
 
 from foldergate.formats.outline.languages import CPP, C, Language
-from foldergate.formats.sections import Outline, Section, one_line
+from foldergate.formats.sections import Outline, Section, innermost, one_line
 
 MAX_DEPTH = 20
 # A definition starts where its wrapper, or the run of decorations before it, starts.
@@ -26,6 +26,11 @@ DECORATING_MACROS = re.compile(
     re.MULTILINE,
 )
 AFTER_CLOSING_BRACE = re.compile(rb"(?<=\n}\n)|(?<=\n}\r\n)")
+# Where a statement at the top level seems to start: after a brace at the margin, or at the margin after a blank line.
+TOP_LEVEL = re.compile(rb"\n(?:};?\r?\n|\r?\n(?=[A-Za-z_@]|#define)(?!\w+(?: slots)?:))")
+LAST_TOP_LEVEL = re.compile(rb"(?s:.*)" + TOP_LEVEL.pattern)
+C_BODY = re.compile(rb"(?<=\n\{).*(?=\n}\r?\n\Z)", re.DOTALL)
+LONGEST_NAMED_LINE = 4096  # a longer one is minified code, and holds many definitions
 TEST_CALLS = ("describe", "it", "test")
 
 
@@ -52,6 +57,31 @@ def all_definitions(language: Language, text: bytes) -> Outline:
         sections += (one._replace(first=one.first + above, last=one.last + above) for one in found)
         above += piece.count(b"\n")
     return Outline(sections, may_have_gaps=True)
+
+
+def definition_at(language: Language, text: bytes, line: int, offset: int) -> Section | None:
+    """The definition that holds the line at `offset`. Parsing a whole file takes longer than most searches do."""
+    if len(text) - offset > LONGEST_NAMED_LINE and text.find(b"\n", offset, offset + LONGEST_NAMED_LINE) < 0:
+        return None
+    before, after = LAST_TOP_LEVEL.match(text, 0, offset + len(b"#define")), TOP_LEVEL.search(text, max(0, offset - 1))
+    if before and before.end() > offset:
+        before = LAST_TOP_LEVEL.match(text, 0, offset)
+    start, end = before.end() if before else 0, after.end() if after else len(text)
+    statement, above = text[start:end], line - 1 - text.count(b"\n", start, offset)
+    if language is C:  # nothing is defined inside a function, so only the number of its lines matters
+        statement = C_BODY.sub(lambda body: b"\n" * body[0].count(b"\n"), statement)
+    sections, has_error = _parsed(language, statement)
+    # The cut may have been inside a string or a block. In C and C++ a macro is the likelier cause.
+    if has_error and language not in (C, CPP):
+        sections, above = _parsed(language, text).sections, 0
+    found = innermost(sections, line - above)
+    return found._replace(first=found.first + above, last=found.last + above) if found and found.label else None
+
+
+@lru_cache(maxsize=4)
+def _parsed(language: Language, text: bytes) -> Outline:
+    root = parse(language, text)
+    return Outline(definitions(language, root), root.has_error)
 
 
 def definitions(language: Language, root: Node) -> list[Section]:

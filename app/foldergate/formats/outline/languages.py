@@ -9,10 +9,6 @@ class Language:
     grammar: str  # module:function
     kinds: dict[str, str]  # node type: the word for it in an outline
     separator: str = "."
-    # A pattern for lines whose indentation says nothing: comments, preprocessor lines and labels such as `public:`.
-    not_code: bytes = rb"[#*/]|\w+(?: \w+)?:[ \t]*(?:\r?\n|/[*/])"
-    keywords: bytes = b""  # where every definition starts with a keyword: a pattern for it
-    quotes: tuple[bytes, ...] = ()  # marks around strings that may hold unindented lines
     nests: bool = True  # whether a function can hold definitions
     # A node that lacks the `sign` holds no definition, and is not walked. `data` limits that to some types of node.
     sign: re.Pattern[bytes] | None = None
@@ -26,16 +22,11 @@ def _kinds(suffix: str, *names: str) -> dict[str, str]:
 PYTHON = Language(
     "tree_sitter_python:language",
     {"function_definition": "def", "class_definition": "class"},
-    not_code=b"#",
-    keywords=rb"(?:async def|def|class)\b",
-    quotes=(b'"""', b"'''"),
     sign=re.compile(b"def|class"),
 )
 RUBY = Language(
     "tree_sitter_ruby:language",
     {"method": "def", "singleton_method": "def", "class": "class", "module": "module"},
-    not_code=rb"#|(?:private|protected)\s*\n",
-    keywords=rb"(?:(?:\w+ )?def|class|module)\b",
     sign=re.compile(b"def|class|module"),
 )
 JAVASCRIPT = Language(
@@ -47,7 +38,6 @@ JAVASCRIPT = Language(
     | dict.fromkeys(("variable_declarator", "pair", "assignment_expression", "export_statement"), "binding")
     | dict.fromkeys(("field_definition", "public_field_definition"), "binding")
     | {"abstract_class_declaration": "class", "type_alias_declaration": "type", "call_expression": "test"},
-    not_code=b"[*/]",
     sign=re.compile(rb"[(=]|class"),
     data=frozenset(("array", "object")),
 )
@@ -56,7 +46,6 @@ TSX = replace(JAVASCRIPT, grammar="tree_sitter_typescript:language_tsx")
 GO = Language(
     "tree_sitter_go:language",
     {"function_declaration": "func", "method_declaration": "func", "type_spec": "type", "type_alias": "type"},
-    quotes=(b"`",),
     nests=False,
 )
 RUST = Language(
@@ -64,8 +53,6 @@ RUST = Language(
     _kinds("item", "struct", "enum", "union", "trait", "impl", "mod", "type")
     | {"function_item": "fn", "function_signature_item": "fn", "macro_definition": "macro"},
     separator="::",
-    keywords=rb'(?:(?:pub(?:\([^)\n]*\))?|const|async|unsafe|default|extern|"C") )*'
-    rb"(?:fn|struct|enum|union|trait|impl|mod|type|macro_rules)\b",
 )
 JAVA = Language(
     "tree_sitter_java:language",
