@@ -9,18 +9,18 @@ import atheris
 with atheris.instrument_imports(include=["foldergate"]):
     from foldergate.access.caller import SCOPES, Caller
     from foldergate.access.control import Call
-    from foldergate.access.limiter import Account
+    from foldergate.access.limiter import Bucket
     from foldergate.access.policy import Policy
     from foldergate.access.record import CallRecord
     from foldergate.access.usage import Budget
     from foldergate.catalog import arithmetic, resources
     from foldergate.config.loading import Launch
+    from foldergate.disk.ignore import IgnoreRules
     from foldergate.errors import Refusal
+    from foldergate.index import requirements, signatures
     from foldergate.store.database import Store
     from foldergate.workspace.globs import Glob
-    from foldergate.workspace.ignore import IgnoreRules
     from foldergate.workspace.paths import show
-    from foldergate.workspace.search import needs, signatures
     from foldergate.workspace.search.matcher import Matcher
     from foldergate.workspace.view import View
     from foldergate.workspace.workspace import Workspace
@@ -49,7 +49,7 @@ def paths(text):
 
 
 def uris(text):
-    call = Call(access, CallRecord(), Account("user:owner", Budget(1, 1)))
+    call = Call(access, CallRecord(), Bucket("user:owner", Budget(1, 1)))
     assert HIDDEN not in resources.read_resource(View(workspace, access, call.record), call, text).model_dump_json()
 
 
@@ -59,7 +59,7 @@ def expressions(text):
 
 def patterns(text):
     """What is derived from a pattern must never rule out a line that the pattern matches."""
-    matcher, need = Matcher(text), needs.need(text)
+    matcher, need = Matcher(text), requirements.requirement_of(text)
     for line, matrix in SIGNED.items():
         if matcher.match_end(line, 0) is not None:
             kept = signatures.may_hold([matrix], need)

@@ -226,17 +226,6 @@ def meanwhile(calls, measure):
     return results
 
 
-def time_beside_a_heavy_user(server, other):
-    """Another user's p99 for a read and for a search, while one user has 16 slow calls under way."""
-    slow = [
-        ("search_files", {"pattern": UNNARROWABLE[0], "directory": "drivers/net"}),
-        ("find_files", {"pattern": "*.c", "newest_first": True}),
-    ]
-    calls = [(Caller(server, "heavy"), *call) for call in slow * 8]
-    times = meanwhile(calls, lambda: (timed_read(other), other.call("search_files", pattern=LINUX_SEARCHES[0][1])[0]))
-    return [percentile(column, 0.99) for column in zip(*times, strict=True)]
-
-
 def time_without_text(caller, reader, root, heading, patterns):
     """The worst ratio to ripgrep, and another caller's p99 during a second run of the same searches."""
     rows, ratios, waits = [], [], []
@@ -307,7 +296,6 @@ def on_linux():
         searches = slowdown(alice, ruled, "search_files", [{"pattern": pattern} for _, pattern in LINUX_SEARCHES])
         files = sorted(str(path.relative_to(root)) for path in root.glob("fs/*/Kconfig"))
         reads = slowdown(alice, ruled, "read_file", [{"file_path": path} for path in files])
-        crowded_read, crowded_search = time_beside_a_heavy_user(server, bob)
         helpers = sum(child.memory_info().rss for child in worker.children(recursive=True))
         memory = worker.memory_info().rss
         server.stop()
@@ -315,15 +303,13 @@ def on_linux():
     rare = [row for row in ratios if row[0] == "rare identifier"]
     beside = [f"{statistics.geometric_mean(ratio for _, _, ratio in rows):.1f}x" for rows in (ratios, rare)]
     return [
-        at_least("Linux, all searches (geometric mean)", [ratio for _, ratio, _ in ratios], 10),
+        at_least("Linux, all searches (geometric mean)", [ratio for _, ratio, _ in ratios], 15),
         at_least("Linux, rare identifiers", [ratio for _, ratio, _ in rare], 30),
         ["The same two against codesearch", "; ".join(beside), "", ""],
         at_least("Linux, find_files", glob_ratios, 5),
         under("No narrowing: worst time over ripgrep's", worst, 3, "{:.1f}x"),
         under("Only a shape: worst time over ripgrep's", worst_shape, 3, "{:.1f}x"),
         under("Another caller's read_file meanwhile, p99", p99 * 1000, 50, "{:.0f} ms"),
-        under("The same beside one user's 16 slow calls", crowded_read * 1000, 50, "{:.0f} ms"),
-        ["Another caller's search beside those, p99", ms(crowded_search), "", ""],
         under("500 rules slow searches by", searches, 0.2, "{:.0%}"),
         under("500 rules slow read_file by", reads, 0.2, "{:.0%}"),
         ["A caller's first complete search; with 500 rules", f"{ms(first)}; {ms(first_ruled)}", "", ""],
@@ -333,7 +319,7 @@ def on_linux():
         ["Ready again after a restart", f"{reloaded:.1f} s", "", ""],
         under(f"Index size, of {size / 1e6:,.0f} MB", index["size"] / size, 0.15, "{:.1%}"),
         under("Worker's memory", memory / 1e6, 500, "{:.0f} MB"),
-        ["Its helpers' memory, the index's keeper included", f"{helpers / 1e6:.0f} MB", "", ""],
+        ["Its helpers' memory", f"{helpers / 1e6:.0f} MB", "", ""],
     ]
 
 

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from foldergate.workspace.search.index import FEWEST_FILES
+from foldergate.index.client import FEWEST_FILES
 from tests.support.client import LEGACY, TIMEOUT
 from tests.support.oauth import Browser
 from tests.support.site import ALLOW_ALL, FOLDERGATE

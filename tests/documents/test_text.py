@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from foldergate.disk.files import OpenFile
 from foldergate.workspace import text as text_module
-from foldergate.workspace.files import OpenFile
 from foldergate.workspace.reading import read_window
 from foldergate.workspace.text import Text
 

@@ -1,12 +1,10 @@
 """Trees large enough to be indexed, and the servers on them."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from foldergate.workspace.search.index import FEWEST_FILES, index_status
+from foldergate.index.client import FEWEST_FILES
+from foldergate.index.status import index_status
 from tests.support.tools import wait_for
 
 FILLER = {f"filler/{n // 50}/{n}.txt": f"filler number {n}\n" * 20 for n in range(FEWEST_FILES + 50)}
@@ -26,17 +24,11 @@ def found(client, pattern, **options):
     return client.ok("search_files", pattern=pattern, files_only=True, max_results=1000, **options).splitlines()[1:-1]
 
 
-def keepers(server):
-    """The server's processes that watch the tree."""
-
-    def is_inotify(handle):
-        with suppress(OSError):  # it has been closed since it was listed
-            return os.readlink(handle) == "anon_inode:inotify"
-
-    def is_watching(process):
-        with suppress(OSError):
-            return any(map(is_inotify, Path(f"/proc/{process.pid}/fd").iterdir()))
-
-    # Not their descendants: a helper that a keeper is just starting has all its handles.
-    owners = {psutil.Process(server.process.pid), *server.workers()}
-    return [child for owner in owners for child in owner.children() if is_watching(child)]
+def watches(server):
+    """The number of inotify watches that the server's workers hold."""
+    count = 0
+    for worker in server.workers():
+        for handle in Path(f"/proc/{worker.pid}/fdinfo").iterdir():
+            with suppress(OSError):  # it has been closed since it was listed
+                count += handle.read_text().count("inotify wd:")
+    return count

@@ -3,12 +3,14 @@
 import os
 import subprocess
 import sys
+import threading
 
 import psutil
 import pytest
 
 from foldergate.config.loading import Launch
-from foldergate.workspace.search.searcher import Searcher
+from foldergate.disk.tree import Tree
+from foldergate.index.client import Index
 from tests.search.indexes import FILLER, found
 from tests.support.site import FOLDERGATE, Server
 from tests.support.tools import program, wait_for
@@ -36,25 +38,19 @@ def inside(server, script):
 
 def assert_changes_are_seen(server):
     site, client = server.site, server.client()
-    os.link(site.root / "filler/5/299.txt", site.folder / "outside")
-    for path in (site.root / "filler/0/0.txt", site.root / "filler/5/298.txt", site.folder / "outside"):
+    for path in (site.root / "filler/0/0.txt", site.root / "filler/5/298.txt"):
         before = path.stat()
         with path.open("r+") as file:
             file.write("walrus")
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     site.write({"filler/5/new/a.txt": "walrus"})
-    assert found(client, "walrus") == ["filler/0/0.txt", "filler/5/298.txt", "filler/5/299.txt", "filler/5/new/a.txt"]
+    assert found(client, "walrus") == ["filler/0/0.txt", "filler/5/298.txt", "filler/5/new/a.txt"]
 
 
-@pytest.mark.parametrize(
-    ("watches", "event"),
-    [(100, "search checks some files' metadata each time"), (4, "search walks some folders each time")],
-    ids=["too few for the files", "too few for the folders"],
-)
-def test_the_watch_limit(site, watches, event):
-    server = serve_apart(site.write(FILLER), f"echo {watches} > /proc/sys/user/max_inotify_watches")
+def test_the_watch_limit(site):
+    server = serve_apart(site.write(FILLER), "echo 4 > /proc/sys/user/max_inotify_watches")
     server.wait_for_index()
-    assert "max_user_watches" in server.events(event)[0]["reason"]
+    assert "max_user_watches" in server.events("search walks some folders each time")[0]["reason"]
     assert_changes_are_seen(server)
 
 
@@ -83,10 +79,10 @@ def test_a_mount_over_an_indexed_folder_is_seen(site):
 
 def test_a_system_without_inotify_scans(site, monkeypatch):
     settings = Launch(None, (site.write(FILLER).root,), flags={"state_dir": site.state}).settings()
-    index = Searcher(settings).index
+    index = Index(settings, Tree(settings.roots), sign=None)
     with monkeypatch.context() as patched:
         patched.setattr(sys, "platform", "darwin")
-        index.tend()
+        index.tend(threading.Event())
     assert index.status[:2] == ("scanning", "this system has no inotify")
     assert index.current() == (None, [""])
 

@@ -8,24 +8,15 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
-from foldergate.access.policy import Policy
-from foldergate.config.loading import Launch
-from foldergate.workspace.search import building
-from foldergate.workspace.search.private import PrivatePaths
-from foldergate.workspace.search.source import NO_STAMP, Place, stamp_of
-from foldergate.workspace.search.walk import Kind
-from foldergate.workspace.search.watcher import Watcher
-from foldergate.workspace.tree import Tree
-from tests.search.indexes import FILLER, found, indexed, keepers, wait_until_kept
+from tests.search.indexes import FILLER, found, indexed, wait_until_kept, watches
 from tests.support import samples
 from tests.support.site import ALLOW_ALL, NO_LIMITS, Site
-from tests.support.tools import has_ended, pause, program, wait_for
+from tests.support.tools import pause, program, wait_for
 
 pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="the index needs inotify")
 
@@ -71,12 +62,10 @@ def change_something(rng, root, outside):
         file = rng.choice(files)
         before = file.stat()
         if action == "hard link":
-            os.link(file, file := outside / str(rng.random()))
+            os.link(file, file := rng.choice(folders) / str(rng.random()))
         with file.open("ab" if action == "append" else "r+b") as stream:
             stream.write(text.encode()[: before.st_size or None])
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-        if action == "hard link" and rng.random() < 0.7:
-            file.unlink()
     elif action == "remove" and entries:
         rng.choice(entries).rename(outside / str(rng.random()))
     elif os.path.lexists(new):
@@ -125,7 +114,6 @@ def test_index_and_scan_agree_straight_after_any_change(site):
             assert with_index.call(tool, **arguments) == without.call(tool, **arguments), (tool, arguments)
         # Not for the sake of the searches: the next round is to start from a new table, with nothing pending.
         wait_for(lambda tables=tables: index_files(site, "table-*") != tables, 90, "a refresh")
-    assert len(keepers(server)) == 1
     assert [event["state"] for event in twin.events("search index")] == ["scanning"]
 
 
@@ -165,15 +153,25 @@ def test_each_kind_of_change_to_indexed_files_is_seen_at_once(site):
     assert found(client, "stoat") == ["c/x.log"]
 
 
-def test_a_write_through_a_new_or_old_hard_link_is_seen(site):
-    site.write(FILLER | {"old.txt": "", "new.txt": ""})
+def test_only_folders_are_watched_and_by_one_worker(site):
+    server = indexed(site.write(FILLER), "--workers", "2")
+    assert watches(server) == len([site.root, *site.root.glob("filler"), *site.root.glob("filler/*")])
+
+
+def test_a_write_through_a_hard_link_is_seen_at_once_or_if_that_is_new_and_outside_by_the_sweep(site):
+    site.write(FILLER | {"old.txt": "", "new.txt": "", "a.txt": ""})
     os.link(site.root / "old.txt", site.folder / "old")
     client = indexed(site).client()
+    (site.folder / "old").write_text("walrus")
+    assert found(client, "walrus") == ["old.txt"]
+    os.link(site.root / "a.txt", site.root / "filler/b.txt")
+    (site.root / "filler/b.txt").write_text("otter")
+    assert found(client, "otter") == ["a.txt", "filler/b.txt"]
+    wait_until_kept(site)
     os.link(site.root / "new.txt", site.folder / "new")
-    with (site.folder / "old").open("wb", 0) as old, (site.folder / "new").open("wb", 0) as new:
-        old.write(b"walrus")
-        new.write(b"walrus")
-        assert found(client, "walrus") == ["new.txt", "old.txt"]
+    (site.folder / "new").write_text("badger")
+    (site.root / "unrelated").mkdir()  # brings the sweep forward
+    wait_for(lambda: found(client, "badger") == ["new.txt"])
 
 
 def test_a_checkout_of_thousands_of_files_is_seen(site):
@@ -194,22 +192,23 @@ def test_a_checkout_of_thousands_of_files_is_seen(site):
         assert found(client, f"{branch}_1999_|{gone}_") == ["src/39/1999.txt"]
 
 
-def test_changes_are_seen_when_the_queue_overflows_the_watcher_hangs_or_it_dies(site):
-    server = indexed(site.write(FILLER))
-    client, watcher = server.client(), keepers(server)[0]
-    pause(watcher)
+def test_changes_are_seen_when_the_keeper_hangs_its_queue_overflows_or_it_dies_and_is_replaced(site):
+    first, second = indexed(site.write(FILLER)), indexed(site)
+    assert watches(first) and not watches(second)
+    client, (keeper,) = second.client(), first.workers()
+    pause(keeper)
     for count in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())):
         os.utime(site.root / f"filler/0/{count % 2}.txt")
     site.write({"filler/3/150.txt": "walrus"})
     assert found(client, "walrus") == ["filler/3/150.txt"]
-    watcher.resume()
+    keeper.resume()
     assert found(client, "walrus") == ["filler/3/150.txt"]
-    wait_for(lambda: "changes came faster than they could be read" in server.log)
-    watcher.kill()
+    wait_for(lambda: "changes came faster than they could be read" in first.log)
+    first.kill()
     site.write({"filler/3/151.txt": "narwhal"})
     assert found(client, "narwhal") == ["filler/3/151.txt"]
-    wait_for(lambda: any(event["state"] == "scanning" for event in server.events("search index")))
-    server.wait_for_index()
+    wait_until_kept(site)
+    assert watches(second)
     assert found(client, "narwhal") == ["filler/3/151.txt"]
 
 
@@ -249,20 +248,6 @@ def test_a_damaged_index_is_not_believed_and_is_rebuilt(site):
         assert found(client, "walrus") == ["a.txt"]
 
 
-def test_servers_on_one_state_share_one_keeper_which_dies_with_its_server_and_is_replaced(site):
-    first, second = indexed(site.write(FILLER)), indexed(site)
-    assert keepers(first)
-    assert not keepers(second)
-    helpers = psutil.Process(first.process.pid).children(recursive=True)
-    first.process.kill()
-    wait_for(lambda: all(map(has_ended, helpers)))
-    site.write({"a.txt": "walrus"})
-    assert found(second.client(), "walrus") == ["a.txt"]
-    wait_for(lambda: keepers(second), 60)
-    wait_until_kept(site)
-    second.wait_for_index()
-
-
 def test_the_sweep_finds_a_write_through_mmap(site):
     site.write(FILLER | {"a.txt": "badger"})
     with (site.root / "a.txt").open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
@@ -272,19 +257,11 @@ def test_the_sweep_finds_a_write_through_mmap(site):
         wait_for(lambda: found(client, "walrus") == ["a.txt"])
 
 
-def test_a_sweep_of_an_unchanged_tree_writes_nothing_though_some_documents_are_unreadable(site, monkeypatch):
-    site.write({"a.txt": "walrus", "scan1.pdf": "x", "scan2.pdf": "x"})
-    wait_for(lambda: stamp_of((site.root / "scan2.pdf").stat()) != NO_STAMP)
-    monkeypatch.setattr(building, "_DIRTY_NS", 0)
-    settings = Launch(None, (site.root,), flags={"state_dir": site.state}).settings()
-    place = Place(Tree(settings.roots), site.folder / "documents")
-    watcher = Watcher(place.tree)
-    builder = building.Builder(place, site.folder, watcher, PrivatePaths(Policy(settings)))
-    with watcher.inotify, watcher._mount_table, closing(builder.pool):
-        table = builder.refresh(None, set())
-        assert builder.refresh(table, set()) is table
-        site.write({"scan1.pdf": samples.make_pdf(["mended"])})
-        assert builder.refresh(table, set()).kinds.tolist() == [Kind.TEXT, Kind.TEXT, Kind.FILE]
+def test_a_document_that_could_not_be_read_is_found_once_it_is_mended(site):
+    client = indexed(site.write(FILLER | {"scan1.pdf": "x", "scan2.pdf": "x"})).client()
+    assert "2 unreadable" in client.ok("search_files", pattern="mended")
+    site.write({"scan1.pdf": samples.make_pdf(["mended"])})
+    assert found(client, "mended") == ["scan1.pdf"]
 
 
 def test_a_repository_inside_another_is_not_under_the_outer_rules(site):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from foldergate.errors import Refusal
-from foldergate.workspace.search import needs, signatures, syntax
+from foldergate.index import requirements, signatures, syntax
 from foldergate.workspace.search.matcher import Matcher
 from tests.support.tools import program
 
@@ -88,7 +88,7 @@ def test_a_signature_never_rules_out_a_matching_text_and_rules_out_most_others(r
     matrix = signatures.turned([bits for bits in padded if len(bits) == width])
     ruled_out = others = 0
     for pattern, matcher in random_matchers(rng, 600):
-        packed = signatures.may_hold([matrix], needs.need(pattern))
+        packed = signatures.may_hold([matrix], requirements.requirement_of(pattern))
         kept = set(range(len(lines)) if packed is None else np.flatnonzero(np.unpackbits(packed)[: len(lines)]))
         matching = {line.number for line in matcher.lines("\n".join(lines) + "\n", 0)}
         assert matching <= kept, pattern
@@ -108,7 +108,9 @@ def test_plain_text_is_found_on_the_lines_that_hold_it(text, end):
 
 
 def is_kept(pattern, text):
-    packed = signatures.may_hold([signatures.turned([signatures.signature([text])])], needs.need(pattern))
+    packed = signatures.may_hold(
+        [signatures.turned([signatures.signature([text])])], requirements.requirement_of(pattern)
+    )
     return packed is None or np.unpackbits(packed)[0]
 
 
@@ -204,7 +206,7 @@ def test_the_index_folds_case_wherever_the_engine_does():
     assert len(cased) > 4000
     for letter in cased:
         pattern = f"(?i){letter}"
-        if needs.need(pattern) == needs.AnyOf((needs.Text(letter, True),)):
+        if requirements.requirement_of(pattern) == requirements.AnyOf((requirements.Text(letter, True),)):
             others = {line.text.casefold() for line in Matcher(pattern).lines("\n".join(cased))}
             assert others == {letter.casefold()}, f"U+{ord(letter):04X} on Python {sys.version}"
 

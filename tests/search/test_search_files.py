@@ -4,21 +4,14 @@ import codecs
 import os
 import random
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from foldergate.access.caller import Caller
-from foldergate.access.policy import Policy
-from foldergate.access.record import CallRecord
-from foldergate.catalog.tools.search_files import SearchFiles, search_files
-from foldergate.workspace.search.pool import CORES
-from foldergate.workspace.view import View
-from foldergate.workspace.workspace import Workspace
 from tests.support import samples
+from tests.support.memory import megabytes
 from tests.support.site import ALLOW_ALL, NO_LIMITS, PATIENT
 from tests.support.tools import has_ended, wait_for
 
@@ -157,11 +150,12 @@ def test_the_end_of_a_large_log_takes_one_call_and_little_memory(server, search)
     with (search.folder / "service.log").open("w") as log:
         for number in range(200):
             log.write("INFO request served\n" * 49_999 + f"ERROR number {number}\n")
+    before = megabytes(server)
     assert search("ERROR", from_end=True, max_results=3).splitlines()[2:] == [
         *(f"{50_000 * (number + 1)}:ERROR number {number}" for number in (197, 198, 199)),
         "[more earlier matches: search_files(same arguments, offset=3)]",
     ]
-    assert max(helper.memory_info().rss for helper in helpers(server)) < 150_000_000
+    assert megabytes(server) - before < 150
     (search.folder / "service.log").unlink()
 
 
@@ -276,83 +270,63 @@ def test_a_backtracking_pattern_is_simply_answered(search):
 def test_a_slow_pattern_ends_at_the_deadline(server):
     server.site.write({"slow.txt": slow_text()})
     assert "ran out of time" in server.client("hasty").error("search_files", pattern=SLOW_PATTERN, directory="slow.txt")
+    wait_for(lambda: not matching(server), 10, "its helper to stop")
     (server.site.root / "slow.txt").unlink()
 
 
-def test_a_search_that_runs_out_of_time_gives_what_it_has_and_the_way_to_the_rest(site, monkeypatch):
-    """In this process, so that the deadline can be set once the first files are done, however long those take."""
-    quick = [f"a{number}.txt" for number in range(8)]
-    settings = site.write(dict.fromkeys([*quick, "z.txt"], "found") | {"m.txt": slow_text()}).settings()
-    workspace, access = Workspace(settings, site.store()), Policy(settings).access(Caller("owner"))
-    hasty, patient = (View(workspace, access, CallRecord("test", "owner")) for _ in range(2))
-    hasty.deadline = patient.deadline = time.monotonic() + 140
-    monkeypatch.setattr(workspace.searcher, "learn", lambda _: setattr(hasty, "deadline", time.monotonic() + 0.5))
-    with closing(workspace.searcher.pool):
-        text = search_files.function(hasty, SearchFiles(pattern=f"found|{SLOW_PATTERN}"))
-        (last,) = re.findall(r'out of time; for the rest: search_files\(same arguments, start_after="(.*)", off', text)
-        rest = search_files.function(patient, SearchFiles(pattern="found", start_after=last))
-    assert re.findall(r"^\w+\.txt$", f"{text}\n{rest}", re.MULTILINE) == [*quick, "z.txt"]
+def test_a_search_that_runs_out_of_time_gives_what_it_has_and_the_way_to_the_rest(server):
+    quick = [f"late/a{number}.txt" for number in range(8)]
+    server.site.write(dict.fromkeys([*quick, "late/z.txt"], "found") | {"late/m.txt": slow_text()})
+    client, arguments = server.client("hasty"), {"pattern": f"found|{SLOW_PATTERN}", "directory": "late"}
+    # On a busy machine not even the first files may be done in time.
+    text = wait_for(lambda: not (reply := client.call("search_files", **arguments)).is_error and reply.text, 120)
+    (last,) = re.findall(r'out of time; for the rest: search_files\(same arguments, start_after="(.*)", off', text)
+    rest = server.client().ok("search_files", pattern="found", directory="late", start_after=last)
+    assert re.findall(r"^late/\w+\.txt$", f"{text}\n{rest}", re.MULTILINE) == [*quick, "late/z.txt"]
 
 
-def helpers(server):
-    return psutil.Process(server.process.pid).children(recursive=True)
+def test_a_line_too_long_for_any_helper_costs_only_its_own_file(search):
+    files = {"a.txt": "needle", "b.txt": "😀" + "x" * 120_000_000 + " needle", "c.txt": "needle"}
+    text = search("ne+dle", files)
+    assert text.startswith("2 matches in 2 files") and "1 unreadable (read_file tells why for b.txt)" in text
+    (search.folder / "b.txt").unlink()
 
 
-def test_a_killed_helper_is_replaced(server, search):
-    assert search("hit", {"a.txt": "hit"}).startswith("1 match")
-    for helper in helpers(server):
-        with suppress(psutil.NoSuchProcess):  # a helper's own helpers end with it
-            helper.kill()
-        wait_for(lambda helper=helper: has_ended(helper))
-    assert search("hit").startswith("1 match")
+@pytest.fixture
+def slow_server(site):
+    return site.configure(ALLOW_ALL + NO_LIMITS + PATIENT).write({"slow.txt": slow_text(), "a.txt": "hit"}).serve()
 
 
-def test_a_helper_that_dies_in_a_search_fails_no_call_unless_the_next_one_dies_too(site):
-    site.configure(ALLOW_ALL + NO_LIMITS + PATIENT).write({"slow.txt": slow_text(), "a.txt": "hit"})
-    server = site.serve()
-    alice, bob = server.client("alice"), server.client("bob")
+def matching(server):
+    """The processes that are in the middle of the slow file."""
+    found, path = [], str(server.site.root / "slow.txt")
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            found += [process for file in process.open_files() if file.path == path]
+    return found
+
+
+def test_a_helper_that_dies_in_a_search_fails_no_call_unless_the_next_one_dies_too(slow_server):
+    alice, bob = slow_server.client("alice"), slow_server.client("bob")
     with ThreadPoolExecutor() as threads:
         slow = threads.submit(alice.error, "search_files", pattern=SLOW_PATTERN)
         for _ in range(2):
-            helper = wait_for(lambda: next(filter(is_in_the_slow_file, helpers(server)), None), 60)
+            helper = wait_for(lambda: [one for one in matching(slow_server) if one not in slow_server.workers()], 60)[0]
             assert not slow.done()
             helper.kill()
             wait_for(lambda helper=helper: has_ended(helper))
             assert "\n1:hit\n" in bob.ok("search_files", pattern="hit", directory="a.txt")
-        assert "The search's process stopped" in slow.result()
+        assert "stopped. Try again" in slow.result()
 
 
-def is_in_the_slow_file(helper):
-    with suppress(psutil.Error):
-        return any(file.path.endswith("/slow.txt") for file in helper.open_files())
-
-
-def test_one_user_with_many_slow_searches_leaves_room_for_another(site):
-    site.configure(ALLOW_ALL + NO_LIMITS + PATIENT).write({"slow.txt": slow_text(), "a.txt": "hit"})
-    server = site.serve()
-    bob = server.client("bob")
+def test_slow_searches_leave_room_for_another_user_and_end_with_the_server(slow_server):
+    bob = slow_server.client("bob")
     with ThreadPoolExecutor(16) as threads:
-        slow = [threads.submit(server.client("alice").call, "search_files", pattern=SLOW_PATTERN) for _ in range(16)]
-        wait_for(lambda: sum(helper.nice() > psutil.Process().nice() for helper in helpers(server)) >= CORES + 2, 60)
-        assert bob.ok("read_file", file_path="a.txt").endswith("hit")
+        clients = [slow_server.client("alice") for _ in range(16)]
+        slow = [threads.submit(client.call, "search_files", pattern=SLOW_PATTERN) for client in clients]
+        wait_for(lambda: len(matching(slow_server)) >= 2, 60)
         assert "\n1:hit\n" in bob.ok("search_files", pattern="hit", directory="a.txt")
-        if psutil.LINUX:
-            wait_for(lambda: sum(os.sched_getscheduler(one.pid) == os.SCHED_IDLE for one in helpers(server)) > CORES)
         assert not any(call.done() for call in slow)
-        assert len(helpers(server)) < 16
-        server.kill()
-
-
-def test_helpers_import_nothing_from_the_served_folder_and_die_with_the_server_even_in_a_match(site):
-    site.write({"app/__init__.py": "raise SystemExit('wrong app')", "slow.txt": slow_text()})
-    server = site.configure(ALLOW_ALL + NO_LIMITS + PATIENT).serve(cwd=site.root)
-    client = server.client()
-    assert "app/__init__.py" in client.ok("search_files", pattern="wrong")
-    (helper,) = helpers(server)
-    with ThreadPoolExecutor() as threads:
-        threads.submit(client.call, "search_files", pattern=SLOW_PATTERN)
-        wait_for(lambda: is_in_the_slow_file(helper))
-        used = helper.cpu_times().user
-        wait_for(lambda: helper.cpu_times().user > used + 0.3)
-        server.process.kill()
-    wait_for(lambda: has_ended(helper), 15 if psutil.LINUX else 160)
+        slow_server.process.kill()
+    if psutil.LINUX:
+        wait_for(lambda: not matching(slow_server), 15)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from foldergate.workspace.ignore import IgnoreRules
+from foldergate.disk.ignore import IgnoreRules
 
 NAMES = ["a", "b", "ab", "a.c", "b.o", ".x", "é", "a b", "a ", "#a", "!b", "[a]", "A1", "-", "a*"]
 PIECES = [

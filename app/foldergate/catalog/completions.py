@@ -7,8 +7,9 @@ import mcp_types as types
 
 from foldergate.access.patterns import folded
 from foldergate.catalog.resources import name_of
+from foldergate.disk.paths import join
 from foldergate.errors import Refusal
-from foldergate.workspace.paths import join, show
+from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
 _MOST = 100  # the protocol's limit

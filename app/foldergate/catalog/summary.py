@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from foldergate.config.values import MIB
+from foldergate.disk.paths import join
 from foldergate.errors import Refusal
 from foldergate.workspace.content import text_of
-from foldergate.workspace.paths import join
 from foldergate.workspace.view import View
 
 Summary = dict[str, Any]

@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from foldergate.config.auth import AuthSettings
 from foldergate.config.folder import HostFolder
+from foldergate.config.helpers import HelperSettings
 from foldergate.config.history import HistorySettings
 from foldergate.config.policy import LimitSettings, Rule, Secrets
 from foldergate.config.values import HostPath, Section, is_loopback
@@ -104,6 +105,7 @@ class Settings(BaseSettings):
 
     auth: AuthSettings = AuthSettings()
     history: HistorySettings = HistorySettings()
+    helpers: HelperSettings = HelperSettings()
 
     config_file: Path | None = None
 
@@ -132,11 +134,11 @@ class Settings(BaseSettings):
         for (name, root), (other_name, other) in itertools.permutations(self.roots.items(), 2):
             if root.path.is_relative_to(other.path):
                 raise ValueError(f"roots.{name}: overlaps roots.{other_name}; serve only the outer folder")
-        # The default home holds other servers' state too.
-        own = [self.state_path, self.key_path, default_state_home(), *filter(None, [self.config_file])]
+        self.helpers.budget(self.workers)
         for root in self.roots.values():
             # A link that was turned towards another root would serve that one's files past its rules.
-            root.folder.protect([*own, *(other.given_path for other in self.roots.values() if other is not root)])
+            others = [other.given_path for other in self.roots.values() if other is not root]
+            root.folder.protect([*self.own_paths, *others])
         return self
 
     def require_folders(self) -> None:
@@ -172,6 +174,11 @@ class Settings(BaseSettings):
         identity = [_real(file.parent) / file.name] if file else folders
         digest = hashlib.sha256(b"\0".join(map(os.fsencode, identity))).hexdigest()
         return default_state_home() / digest[:16]
+
+    @property
+    def own_paths(self) -> list[Path]:
+        """What must never be served. The default home holds other servers' state too."""
+        return [self.state_path, self.key_path, default_state_home(), *filter(None, [self.config_file])]
 
     @property
     def key_path(self) -> Path:

@@ -10,9 +10,9 @@ from starlette.routing import Route
 from foldergate.access import audit
 from foldergate.access.control import AccessControl
 from foldergate.access.usage import Budget
+from foldergate.disk.tree import Tree
 from foldergate.errors import Refusal
 from foldergate.store.database import StoreError
-from foldergate.workspace.tree import Tree
 
 HEALTH_PATHS = ("/healthz", "/readyz")
 

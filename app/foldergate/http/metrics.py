@@ -13,7 +13,7 @@ from foldergate.catalog.prompts import PROMPTS
 from foldergate.catalog.tool import all_tools
 from foldergate.config.settings import Settings
 from foldergate.errors import SetupError
-from foldergate.workspace.search.index import index_status
+from foldergate.index.status import index_status
 
 # Beside tools and prompts. A caller can choose any name, so every other one is counted as "other".
 _OPERATIONS = (

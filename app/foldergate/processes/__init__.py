@@ -1,1 +1,1 @@
-"""Helper processes, in which parsers meet untrusted bytes under time and memory caps."""
+"""The one pool of helper processes, in which untrusted bytes and patterns are handled under confinement and limits."""

@@ -1,55 +1,72 @@
-"""A helper process: runs one job at a time for the process that started it."""
+"""A helper process: runs one job at a time for the process that started it, and never outlives that process."""
 
+import fcntl
 import json
+import os
+import pickle
 import pkgutil
 import resource
 import signal
+import socket
 import sys
-from contextlib import suppress
-from multiprocessing.connection import Connection
 
-import psutil
-
-from foldergate.processes.protocol import CPU_SECONDS, MEMORY_BYTES, TOO_MUCH_MEMORY, Reply, Unreadable
-
-IDLE_SECONDS = 120
+from foldergate.errors import Refusal
+from foldergate.processes.protocol import REPLY_SIZES, REQUEST_SIZE, Reply, Unreadable
 
 
-def size() -> int:
-    return psutil.Process().memory_info().vms
+def confine() -> None:
+    sandbox, memory, niceness = pickle.load(sys.stdin.buffer)
+    # Only the owner holds the other end of standard input. On Linux its closing sends SIGIO, which is fatal.
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    os.nice(niceness)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold files' content
+    limit = resource.RLIMIT_DATA
+    if sys.platform != "linux":  # macOS limits only the address space, which is vast from the start
+        import psutil
+
+        limit, memory = resource.RLIMIT_AS, psutil.Process().memory_info().vms + memory
+    operators, _ = resource.getrlimit(limit)
+    if operators == resource.RLIM_INFINITY or operators > memory:
+        resource.setrlimit(limit, (memory, memory))
+    sandbox.enter()
 
 
-def confine(ceiling: int) -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the file's content
-    with suppress(ValueError):  # the operator has set a lower ceiling already
-        resource.setrlimit(resource.RLIMIT_AS, (ceiling, ceiling))
-
-
-def answer(owner: Connection) -> None:
-    # SIGPROF has no handler, so the kernel ends the process even while it is deep in a C library.
-    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-    job, arguments = json.loads(owner.recv_bytes())
-    data = b"".join(iter(owner.recv_bytes, b""))
-    function = pkgutil.resolve_name(job)
-    reply, failure = Reply(None), None
+def run(function: str, arguments: list[object]) -> tuple[str, Reply]:
+    """How the job ended, and its reply or the words for its failure."""
     try:
-        reply = function(data, *arguments)
+        return "done", pkgutil.resolve_name(function)(*arguments)
     except Unreadable as error:
-        failure = str(error)
+        # Libraries report a lack of memory as damage, so a verdict that rests on their error is not final.
+        return "failed" if error.__context__ else "unreadable", Reply(str(error))
+    except Refusal as error:
+        return "refused", Reply([str(error), error.reason])
     except MemoryError:
-        failure = TOO_MUCH_MEMORY
+        return "out of memory", Reply(None)
     except ImportError:
         raise  # a fault of the installation must not be remembered as a fault of the file
     except BaseException as error:  # a Rust library's panic is no Exception; an error's text may quote the file
-        failure = f"it is damaged or cut short ({type(error).__name__})"
-    owner.send_bytes(json.dumps([failure, reply.details]).encode())
-    owner.send_bytes(reply.body)
+        return "failed", Reply(f"it is damaged or cut short ({type(error).__name__})")
+
+
+def answer(owner: socket.socket) -> None:
+    size, handles, _, _ = socket.recv_fds(owner, REQUEST_SIZE.size, 1)
+    if not size:
+        sys.exit()
+    function, arguments, seconds = pickle.loads(owner.recv(REQUEST_SIZE.unpack(size)[0], socket.MSG_WAITALL))
+    # SIGPROF has no handler, so the kernel ends the process even while it is deep in a C library.
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    ending, reply = run(function, [handles[0] if handles else None, *arguments])
+    for handle in handles:
+        os.close(handle)
+    head = json.dumps([ending, reply.details]).encode()
+    owner.sendall(REPLY_SIZES.pack(len(head), len(reply.body)) + head)
+    owner.sendall(reply.body)
 
 
 if __name__ == "__main__":
-    at_start = size()  # on macOS a process starts with a vast address space
-    confine(at_start + MEMORY_BYTES)
-    with Connection(int(sys.argv[1])) as connection, suppress(EOFError, ConnectionError):
-        # A helper that has swollen leaves, or the next file might be blamed for the lack of memory.
-        while size() - at_start < MEMORY_BYTES // 4 and connection.poll(IDLE_SECONDS):
-            answer(connection)
+    connection = socket.socket(fileno=int(sys.argv[1]))
+    confine()
+    while True:
+        answer(connection)

@@ -1,17 +1,18 @@
 """What a helper process and its owner agree on.
 
-A request is a JSON message `[job, arguments]`, the input in pieces, and an empty message.
-A reply is a JSON message and then the body. Nothing is pickled: a helper's reply is only ever data.
+A request is a pickled call, and may carry one open file. A reply is a JSON head and a body of bytes. A reply is never
+unpickled, so a helper that its input has taken over can send nothing but wrong data.
 """
 
+import pkgutil
+import struct
 from typing import Any, NamedTuple
 
 from foldergate.errors import Refusal
 
-CPU_SECONDS = 60
-MEMORY_BYTES = 1536 * 2**20
+REQUEST_SIZE = struct.Struct("=Q")
+REPLY_SIZES = struct.Struct("=QQ")  # of the head and of the body
 ENCRYPTED = "it is encrypted. Save a copy without a password"
-TOO_MUCH_MEMORY = f"it needs more than {MEMORY_BYTES // 2**20} MiB of memory to open"
 
 
 class Reply(NamedTuple):
@@ -24,3 +25,12 @@ class Unreadable(Refusal):
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, "unreadable content")
+
+
+def with_content(handle: int, size: int, function: str, *arguments: str) -> Reply:
+    """The job for a parser, which is given the file's bytes rather than its handle."""
+    with open(handle, "rb", closefd=False) as file:
+        file.seek(0)
+        content = file.read(size)
+    reply: Reply = pkgutil.resolve_name(function)(content, *arguments)
+    return reply

@@ -2,12 +2,14 @@
 
 import re
 
+from foldergate.disk.files import OpenFile
 from foldergate.errors import Refusal
 from foldergate.formats.names import is_document
 from foldergate.formats.outline import has_outline
 from foldergate.formats.sections import Outline
-from foldergate.workspace.documents import Picture
-from foldergate.workspace.files import EDITABLE_BYTES, OpenFile, show_size
+from foldergate.processes.helper import Deadline
+from foldergate.workspace.documents import Picture, sections_of
+from foldergate.workspace.files import EDITABLE_BYTES, show_size
 from foldergate.workspace.paths import show
 from foldergate.workspace.text import DocumentText, Text
 from foldergate.workspace.view import View
@@ -21,7 +23,7 @@ def content_of(view: View, file: OpenFile) -> Text | Picture:
     text = _as_text(view, file)
     if text.encoding.codec is None and _PICTURE.match(file.read(0, 12)):
         view.expect_slow_work()
-        return view.workspace.documents.picture(file.handle, show(file.path), view.deadline)
+        return view.workspace.documents.picture(file, *_caller(view))
     return text
 
 
@@ -46,7 +48,7 @@ def describe_binary(text: Text) -> str:
 def outline_of(view: View, file: OpenFile) -> Outline:
     name, documents = show(file.path), view.workspace.documents
     if is_document(file.path):
-        return Outline(documents.text(file.handle, name, view.deadline).sections)
+        return Outline(sections_of(documents.text(file, *_caller(view))))
     instead = "Use search_files or read_file."
     if not has_outline(file.path):
         kinds = "Python, JavaScript, TypeScript, Go, Rust, Java, C, C++, C#, Ruby, Markdown and documents"
@@ -54,11 +56,15 @@ def outline_of(view: View, file: OpenFile) -> Outline:
     if file.size > EDITABLE_BYTES:
         raise Refusal(f"{name} is too large to outline (over {show_size(EDITABLE_BYTES)}). {instead}", "too large")
     codec = text_of(view, file).encoding.codec
-    return documents.outline(file.handle, name, view.deadline, str(codec)) if file.size else Outline([])
+    return documents.outline(file, *_caller(view), str(codec)) if file.size else Outline([])
 
 
 def _as_text(view: View, file: OpenFile) -> Text:
     if not is_document(file.path):
         return Text(file)
     view.expect_slow_work()
-    return DocumentText(file, view.workspace.documents.text(file.handle, show(file.path), view.deadline).text)
+    return DocumentText(file, view.workspace.documents.text(file, *_caller(view)))
+
+
+def _caller(view: View) -> tuple[str, Deadline]:
+    return view.access.caller.user, lambda: view.deadline

@@ -17,11 +17,11 @@ from sqlalchemy import select
 
 from foldergate.access.following import Move
 from foldergate.access.policy import Policy
+from foldergate.disk.tree import Root, Tree
 from foldergate.errors import Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.denies import denied_folders
 from foldergate.workspace.identity import Identity, identity_of
-from foldergate.workspace.tree import Root, Tree
 
 _DAY = 86_400
 # A folder may come back, as when a disk is swapped for a while, and replicas may have different rules during an update.

@@ -14,12 +14,13 @@ from foldergate.access.following import Move, followed
 from foldergate.access.people import for_anybody
 from foldergate.access.policy import Policy
 from foldergate.access.reload import PolicySource
+from foldergate.disk.paths import join
+from foldergate.disk.tree import Tree
 from foldergate.errors import Refusal
 from foldergate.store.database import StoreError, describe
 from foldergate.workspace.denied_folders import DeniedFolders, Known
 from foldergate.workspace.identity import identity_of
-from foldergate.workspace.paths import join, show
-from foldergate.workspace.tree import Tree
+from foldergate.workspace.paths import show
 
 log = structlog.get_logger()
 

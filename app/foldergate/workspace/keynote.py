@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 
 from foldergate.access.patterns import folded
+from foldergate.disk.files import open_regular
+from foldergate.disk.tree import FOLDER_FLAGS, Tree
 from foldergate.errors import Refusal
-from foldergate.workspace.files import open_regular
-from foldergate.workspace.tree import FOLDER_FLAGS, Tree
 
 _PACKAGE_PARTS = {"Index.zip", "Index", "index.apxl", "index.apxl.gz"}
 

@@ -1,4 +1,4 @@
-"""Paths as callers write and read them. Inside, a path starts at the top, has no leading slash, and "" is the top."""
+"""Paths as callers write and read them."""
 
 import os
 import re
@@ -19,10 +19,6 @@ def show(path: str) -> str:
         would_be_refused = ".." in path or _DRIVE.match(path)
         path = path.replace("\\", r"\x5c") if would_be_refused else _LOOKS_ESCAPED.sub(r"\\x5c", path)
     return printable(path) or "."
-
-
-def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
 
 
 def readings(text: str) -> list[str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from foldergate.access.patterns import plain
-from foldergate.workspace.paths import join
+from foldergate.disk.paths import join
+from foldergate.disk.tree import FOLDER_FLAGS, Root
 from foldergate.workspace.rights import Rights
-from foldergate.workspace.tree import FOLDER_FLAGS, Root
 
 _MOST_LINKS = 40
 

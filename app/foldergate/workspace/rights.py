@@ -6,10 +6,10 @@ from collections.abc import Callable
 from foldergate.access.following import Move
 from foldergate.access.policy import MAY_BE_KEY, Access
 from foldergate.config.policy import Action
+from foldergate.disk.tree import Root, Tree
 from foldergate.workspace.denied_folders import DeniedFolders, Known
 from foldergate.workspace.identity import identity_of
 from foldergate.workspace.keynote import holds_no_key
-from foldergate.workspace.tree import Root, Tree
 
 
 class Rights:

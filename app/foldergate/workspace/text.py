@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from foldergate.config.values import MIB
+from foldergate.disk.files import OpenFile, Stamp
 from foldergate.formats.encodings import GZIP_SUFFIXES, Encoding, detect, ends_lines_in_cr
-from foldergate.workspace.files import EDITABLE_BYTES, OpenFile, Stamp
+from foldergate.workspace.documents.cache import Stored
+from foldergate.workspace.files import EDITABLE_BYTES
 
-BLOCK_BYTES = MIB
+BLOCK_BYTES = 2**20
 
 
 def content_version(content: bytes) -> str:
@@ -123,9 +124,13 @@ class Text:
 class DocumentText(Text):
     """The text that was extracted from a document. Its version is the file's."""
 
-    def __init__(self, file: OpenFile, extracted: bytes) -> None:
-        super().__init__(file)
-        self.size = len(extracted)
+    def __init__(self, file: OpenFile, extracted: Stored, encoding: Encoding | None = None) -> None:
+        super().__init__(file, encoding)
+        self.size = extracted.size
         self.encoding = Encoding("utf-8")
-        self._content = extracted
+        self._content, self._extracted = None, extracted
         self._facts = _Facts(self.version, self.encoding)
+        self._is_all_cr = False
+
+    def _read(self, offset: int) -> bytes:
+        return self._extracted.read(offset, BLOCK_BYTES)

@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING
 from foldergate.access.patterns import folded, plain
 from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
+from foldergate.disk.files import OpenFile, open_regular
+from foldergate.disk.paths import join
 from foldergate.errors import Denied, Refusal, TimedOut
-from foldergate.workspace.files import Entry, OpenFile, kind_of, open_regular
-from foldergate.workspace.paths import join, readings, show
+from foldergate.workspace.files import Entry, kind_of
+from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Hidden, Location, resolve
 from foldergate.workspace.rights import Rights
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from foldergate.disk.ignore import IgnoreRules
 from foldergate.workspace.files import Entry
-from foldergate.workspace.ignore import IgnoreRules
 from foldergate.workspace.view import View
 
 

@@ -1,18 +1,30 @@
 """What all callers' views share in one process."""
 
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+
+import structlog
 
 from foldergate.access.reload import PolicySource
 from foldergate.config.settings import Settings
+from foldergate.disk.tree import Tree
 from foldergate.formats.encodings import detect
+from foldergate.processes.pool import Pool
+from foldergate.processes.sandbox import UNCONFINED, landlock_version
 from foldergate.store.database import Store
 from foldergate.workspace.changes import in_place
 from foldergate.workspace.denied_folders import DeniedFolders
 from foldergate.workspace.deny_survey import DenySurvey
 from foldergate.workspace.documents import Documents
+from foldergate.workspace.documents.cache import Cache
+from foldergate.workspace.sandboxes import Sandboxes
 from foldergate.workspace.search.searcher import Searcher
-from foldergate.workspace.tree import Tree
+
+log = structlog.get_logger()
+
+_TICK_SECONDS = 0.25
 
 
 class Workspace:
@@ -21,15 +33,41 @@ class Workspace:
         self.store = store
         self.tree = Tree(settings.roots)
         self.takes_host_paths = takes_host_paths
-        self.documents = Documents(settings.state_path / "cache" / "documents")
+        self.pool = Pool(*settings.helpers.budget(settings.workers), settings.state_path / "helpers.lock")
+        cache = Cache(settings.state_path / "cache" / "documents", settings.helpers.cache_bytes)
+        self.sandboxes = Sandboxes(settings, self.tree, cache)
+        self.documents = Documents(self.pool, cache, self.sandboxes.for_parsing)
         self.denied_folders = DeniedFolders(store, self.tree)
         self.deny_survey = DenySurvey(self.tree, self.denied_folders)
-        self.searcher = Searcher(settings)
+        self.searcher = Searcher(settings, self.tree, self.pool, self.documents, self.sandboxes)
 
     @contextmanager
     def running(self, policies: PolicySource) -> Iterator[None]:
         """Keep the helper processes going; only a server needs them."""
         detect("é".encode("cp1252"))  # loads its models, which the first read would do while all other calls waited
         in_place.repair(self.settings.state_path)
-        with self.searcher.running(), self.deny_survey.running(policies):
-            yield
+        # A read gives up the interpreter some twenty times, and waits this long each time if a search is using it.
+        sys.setswitchinterval(0.0005)
+        if not landlock_version():
+            log.warning("helper processes are not confined", reason=UNCONFINED)
+        self.documents.cache.make_folder()
+        self.documents.cache.sweep()
+        closing_down = threading.Event()
+        upkeep = threading.Thread(target=self._tend, args=[closing_down], name="upkeep", daemon=True)
+        upkeep.start()
+        with closing(self.pool), self.deny_survey.running(policies):
+            try:
+                yield
+            finally:
+                closing_down.set()
+                upkeep.join(timeout=2)
+
+    def _tend(self, closing_down: threading.Event) -> None:
+        while not closing_down.wait(_TICK_SECONDS):
+            try:
+                self.pool.end_idle_helpers()
+                self.documents.cache.give_way()
+                self.searcher.tend(closing_down)
+            except Exception:
+                log.exception("upkeep failed")
+                closing_down.wait(60)

@@ -7,14 +7,13 @@ from itertools import islice
 from pydantic import Field
 
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.walk import Category, is_gone
 from foldergate.errors import TimedOut
 from foldergate.workspace.globs import Glob
 from foldergate.workspace.paths import show
 from foldergate.workspace.search.pages import FOOTER_BYTES, counted, fitting, glob_advice, same_call, skipped
 from foldergate.workspace.search.selection import Selection
-from foldergate.workspace.search.turns import Pace
-from foldergate.workspace.search.walk import Kind, Trail, is_gone
-from foldergate.workspace.tree import Tree
 from foldergate.workspace.view import View
 
 MOST_RESULTS = 5000
@@ -36,14 +35,12 @@ def find_files(view: View, arguments: FindFiles) -> str:
     top = view.find_entry(arguments.directory).path
     offset, limit = arguments.offset, min(arguments.max_results, MOST_RESULTS)
     found: list[str] = []
-    with Trail(view.tree) as trail:
-        selection = Selection(view, trail, top, Glob(arguments.pattern, top), arguments.include_ignored)
+    with FolderHandles(view.tree) as handles:
+        selection = Selection(view, handles, top, Glob(arguments.pattern, top), arguments.include_ignored)
         try:
             paths: Iterable[str] = (task[0] for task in selection.files(None))
             if arguments.newest_first:
-                paths = [
-                    path for _, path in heapq.nsmallest(offset + limit + 1, _by_age(view.tree, paths, selection.pace))
-                ]
+                paths = [path for _, path in heapq.nsmallest(offset + limit + 1, _by_age(view, paths))]
             found.extend(islice(paths, offset, offset + limit + 1))
             timed_out = False
         except TimedOut:
@@ -61,17 +58,17 @@ def find_files(view: View, arguments: FindFiles) -> str:
         notes = [counted(len(page), "file") + f" from offset {offset}" * bool(offset), *skipped(others)]
         if not page and not offset:
             notes.append(glob_advice(arguments.pattern))
-            if others[Kind.IGNORED]:
+            if others[Category.IGNORED]:
                 notes.append("include_ignored=true looks at the ignored too")
     return "\n".join([*page, f"[{'; '.join(notes)}]"])
 
 
-def _by_age(tree: Tree, paths: Iterable[str], pace: Pace) -> Iterator[tuple[int, str]]:
-    with Trail(tree) as trail:
+def _by_age(view: View, paths: Iterable[str]) -> Iterator[tuple[int, str]]:
+    with FolderHandles(view.tree) as handles:
         for path in paths:
-            pace.keep()
+            view.check_deadline()
             try:
-                yield -trail.status(path).st_mtime_ns, path
+                yield -handles.status(path).st_mtime_ns, path
             except OSError as error:
                 if not is_gone(error):  # a folder can let its names be listed and no more
                     yield 0, path

@@ -5,15 +5,17 @@ from collections import Counter
 from pydantic import Field
 
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.paths import order
+from foldergate.disk.walk import Category
 from foldergate.errors import TimedOut
+from foldergate.index.syntax import escaped, in_either_form
 from foldergate.workspace.globs import Glob
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.search.content import Outcome, search
 from foldergate.workspace.search.pages import FOOTER_BYTES, counted, fitting, glob_advice, hit_page, same_call, skipped
 from foldergate.workspace.search.scan import Query
 from foldergate.workspace.search.selection import Selection
-from foldergate.workspace.search.syntax import escaped, in_either_form
-from foldergate.workspace.search.walk import Kind, Trail, order
 from foldergate.workspace.view import View
 
 MOST_RESULTS = 2000
@@ -48,8 +50,8 @@ def search_files(view: View, arguments: SearchFiles) -> str:
     glob = Glob(arguments.file_glob, top) if arguments.file_glob else None
     start_after = readings(arguments.start_after)[0] if arguments.start_after else None
     limit = min(arguments.max_results, MOST_RESULTS, _MOST_LINES // (2 * arguments.context_lines + 1))
-    with Trail(view.tree) as trail:
-        selection = Selection(view, trail, top, glob, arguments.include_ignored)
+    with FolderHandles(view.tree) as handles:
+        selection = Selection(view, handles, top, glob, arguments.include_ignored)
         # One more than is shown tells whether there is a next page.
         outcome = search(view, selection, query, start_after, arguments.offset, limit + 1)
     if outcome.timed_out and outcome.last_done is None:
@@ -72,7 +74,7 @@ def search_files(view: View, arguments: SearchFiles) -> str:
 
 
 def _notes(arguments: SearchFiles, outcome: Outcome, shown: int) -> list[str]:
-    gone = Counter({Kind.GONE.value: outcome.counts[Kind.GONE]})
+    gone = Counter({Category.GONE.value: outcome.counts[Category.GONE]})
     if shown < len(outcome.hits):
         # Only up to the last hit shown, because how far the search has looked past it varies.
         last = order(outcome.hits[shown - 1].path)
@@ -84,16 +86,16 @@ def _notes(arguments: SearchFiles, outcome: Outcome, shown: int) -> list[str]:
             "search_files", start_after=show(outcome.last_done or ""), offset=arguments.offset - outcome.passed
         )
         return [f"ran out of time; for the rest: {rest}, or a simpler pattern", *skipped(gone, outcome.unreadable)]
-    searched = counted(outcome.counts[Kind.TEXT], "file")
+    searched = counted(outcome.counts[Category.TEXT], "file")
     if arguments.start_after:
         searched = f"the files {'before' if arguments.from_end else 'after'} that path"
-        del outcome.counts[Kind.BINARY]  # only the index knows of those on the other side
+        del outcome.counts[Category.BINARY]  # only the index knows of those on the other side
     notes = [f"searched {searched}", *skipped(outcome.counts, outcome.unreadable)]
     if not shown and outcome.passed:
         return [*notes, f"the offset is past the last of {counted(outcome.passed, 'result')}"]
-    selected = len(outcome.unreadable) + sum(count for kind, count in outcome.counts.items() if kind < Kind.IGNORED)
+    selected = len(outcome.unreadable) + sum(count for kind, count in outcome.counts.items() if kind < Category.IGNORED)
     if arguments.file_glob and not selected and not arguments.start_after:
         notes.append(f"file_glob: {glob_advice(arguments.file_glob)}")
-    if not shown and outcome.counts[Kind.IGNORED]:
+    if not shown and outcome.counts[Category.IGNORED]:
         notes.append("include_ignored=true searches the ignored too")
     return notes

@@ -11,6 +11,7 @@ from foldergate.catalog.server import check_tool_names
 from foldergate.cli.options import admin_options, opened_store, require_tls
 from foldergate.config.loading import Launch
 from foldergate.errors import SetupError
+from foldergate.processes.sandbox import UNCONFINED, landlock_version
 from foldergate.store.database import DATABASE_FILE
 from foldergate.workspace.workspace import Workspace
 
@@ -29,6 +30,8 @@ def command(launch: Launch) -> None:
         click.echo(f"{name or '.'} is {root.path}")
     for warning in policies.warnings + _warnings_from_state(policies.current):
         click.echo(f"Warning: {warning}.", err=True)
+    if not landlock_version():
+        click.echo(f"Note: {UNCONFINED}.")
     if not any(rule.allow for rule in settings.rules):
         click.echo("No rule allows anything, so every caller will see an empty tree.", err=True)
 

@@ -17,6 +17,8 @@ from foldergate.cli.options import admin_options, echo_table, opened_store, show
 from foldergate.config.loading import Launch
 from foldergate.config.policy import Rule
 from foldergate.config.settings import Settings
+from foldergate.disk.paths import join
+from foldergate.disk.tree import Tree
 from foldergate.errors import Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history_files
@@ -26,8 +28,7 @@ from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.history.versions import OPERATOR
 from foldergate.workspace.changes.restoring import restore
 from foldergate.workspace.files import show_size
-from foldergate.workspace.paths import join, readings, show
-from foldergate.workspace.tree import Tree
+from foldergate.workspace.paths import readings, show
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 

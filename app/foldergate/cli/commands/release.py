@@ -5,10 +5,10 @@ import click
 from foldergate.auth.events import audit_event, by_operator
 from foldergate.cli.options import admin_options, opened_store
 from foldergate.config.loading import Launch
+from foldergate.disk.tree import Tree
 from foldergate.errors import SetupError
 from foldergate.workspace.denied_folders import DeniedFolders
 from foldergate.workspace.paths import readings, show
-from foldergate.workspace.tree import Tree
 
 
 @click.command("release")

@@ -12,15 +12,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.access.record import current_record
 from foldergate.config.values import KIB
+from foldergate.disk.files import open_regular
+from foldergate.disk.tree import FOLDER_FLAGS
 from foldergate.errors import Refusal
 from foldergate.workspace.changes import in_place
 from foldergate.workspace.changes.attributes import Attributes
 from foldergate.workspace.changes.snapshots import Snapshot, check_no_writer
 from foldergate.workspace.changes.syscalls import copy_mac_attributes, exchange, flush, rename_to_new
-from foldergate.workspace.files import open_regular
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.tree import FOLDER_FLAGS
 
 _ABANDONED_SECONDS = 3600
 # A larger folder is swept at a share of the writes in it, so that the cost of a write does not grow with it.

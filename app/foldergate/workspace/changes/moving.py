@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from foldergate.access.patterns import folded
 from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.config.policy import Action
+from foldergate.disk.paths import join
 from foldergate.errors import Denied, Refusal
 from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.intent import recorded
@@ -16,7 +17,7 @@ from foldergate.workspace.changes.syscalls import rename_to_new
 from foldergate.workspace.changes.targets import Aim, claimed
 from foldergate.workspace.changes.widening import widens_access
 from foldergate.workspace.files import EDITABLE_BYTES, Entry
-from foldergate.workspace.paths import join, show
+from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View

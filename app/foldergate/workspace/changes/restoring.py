@@ -12,6 +12,7 @@ from sqlalchemy import select
 from foldergate.access.patterns import plain
 from foldergate.access.readers import Readers, lets_in
 from foldergate.access.record import printable
+from foldergate.disk.tree import FOLDER_FLAGS
 from foldergate.errors import Refusal
 from foldergate.store.tables.history import history, history_readers
 from foldergate.workspace.changes import disk
@@ -26,7 +27,6 @@ from foldergate.workspace.changes.targets import Aim, claimed
 from foldergate.workspace.files import show_size
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.tree import FOLDER_FLAGS
 from foldergate.workspace.view import View
 
 _MOST_LISTED = 10

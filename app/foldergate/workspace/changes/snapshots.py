@@ -8,19 +8,20 @@ from typing import NamedTuple, Self
 
 import psutil
 
+from foldergate.disk.files import OpenFile, Stamp
+from foldergate.disk.tree import FOLDER_FLAGS
 from foldergate.errors import Refusal
 from foldergate.workspace.changes.attributes import Attributes
 from foldergate.workspace.changes.syscalls import has_writer
-from foldergate.workspace.files import EDITABLE_BYTES, Kind, OpenFile, Stamp, show_size
+from foldergate.workspace.files import EDITABLE_BYTES, EntryType, show_size
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.text import content_version
-from foldergate.workspace.tree import FOLDER_FLAGS
 from foldergate.workspace.view import View
 
 
 class Snapshot(NamedTuple):
-    kind: Kind
+    kind: EntryType
     content: bytes  # for a link, its target
     version: str
     attributes: Attributes | None = None  # None: whatever the system gives a new one

@@ -4,20 +4,27 @@ Importing this is cheap: the libraries that know the formats are loaded only in 
 """
 
 import os
-from pathlib import Path
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
+from foldergate.disk.files import OpenFile, Stamp
+from foldergate.errors import Refusal, TimedOut
 from foldergate.formats.names import FORMATS, suffix_of
 from foldergate.formats.sections import Outline, Section
+from foldergate.processes.helper import POLL_SECONDS, Deadline, Job
+from foldergate.processes.locks import wait_for_lock
+from foldergate.processes.pool import Pool
 from foldergate.processes.protocol import Reply, Unreadable
-from foldergate.workspace.documents.jobs import Jobs
+from foldergate.processes.sandbox import Sandbox
+from foldergate.workspace.documents.cache import Cache, Stored, key_of, look_up
+from foldergate.workspace.paths import show
 
-MAX_CACHE_BYTES = 2**30
-
-
-class Document(NamedTuple):
-    text: bytes  # UTF-8; every line ends in LF
-    sections: list[Section]
+MAX_FILE_BYTES = 256 * 2**20
+_CLOCK_TICK = 0.02  # two writes this close together can leave a file with the same times
 
 
 class Picture(NamedTuple):
@@ -25,34 +32,91 @@ class Picture(NamedTuple):
     media_type: str
 
 
-class Documents:
-    """Blocking and thread-safe; any process may make one for the same cache folder.
+def text_job(path: str) -> tuple[str, ...]:
+    """The function in `formats` that extracts this document's text, and its arguments."""
+    return (FORMATS[suffix_of(path)],)
 
-    Each call takes a descriptor that the workspace opened (its position is left alone), the name to use in messages
-    and a `time.monotonic()` deadline. It raises Refusal for a file that cannot be read, and TimedOut.
+
+def sections_of(text: Stored) -> list[Section]:
+    return [Section(*fields) for fields in text.details()]
+
+
+class Documents:
+    """Blocking and thread-safe. Each call raises Refusal for a file that cannot be read, and TimedOut.
+
+    A job runs once for each version of a file, whichever calls and workers want it. It outlives a caller whose
+    deadline passes, so that the next call finds its result in the cache.
     """
 
-    def __init__(self, cache_folder: Path, max_cache_bytes: int = MAX_CACHE_BYTES) -> None:
-        self._jobs = Jobs(cache_folder, max_cache_bytes)
+    def __init__(self, pool: Pool, cache: Cache, sandbox: Callable[[], Sandbox]) -> None:
+        self._pool, self.cache, self._sandbox = pool, cache, sandbox
 
-    def text(self, fd: int, name: str, deadline: float) -> Document:
-        reply = self._result(FORMATS[suffix_of(name)], fd, name, deadline)
-        return Document(reply.body, [Section(*fields) for fields in reply.details])
+    def text(self, file: OpenFile, user: str | None, deadline: Deadline) -> Stored:
+        """The body is UTF-8, and every line in it ends in LF."""
+        return self._result(text_job(file.path), file, user, deadline)
 
-    def picture(self, fd: int, name: str, deadline: float) -> Picture:
-        reply = self._result("images:fit", fd, name, deadline)
-        return Picture(reply.body, reply.details)
+    def picture(self, file: OpenFile, user: str | None, deadline: Deadline) -> Picture:
+        stored = self._result(("images:fit",), file, user, deadline)
+        return Picture(stored.read(0, stored.size), stored.details())
 
-    def outline(self, fd: int, name: str, deadline: float, codec: str) -> Outline:
+    def outline(self, file: OpenFile, user: str | None, deadline: Deadline, codec: str) -> Outline:
         """The definitions or headings in a source file."""
-        reply = self._result("outline.job:outline_bytes", fd, name, deadline, suffix_of(name), codec)
-        sections, may_have_gaps = reply.details
+        job = "outline.job:outline_bytes", suffix_of(file.path), codec
+        sections, may_have_gaps = self._result(job, file, user, deadline).details()
         return Outline([Section(*fields) for fields in sections], may_have_gaps)
 
-    def _result(self, job: str, fd: int, name: str, deadline: float, *arguments: str) -> Reply:
+    def _result(self, job: tuple[str, ...], file: OpenFile, user: str | None, deadline: Deadline) -> Stored:
         try:
-            if os.fstat(fd).st_size == 0:
+            if file.size == 0:
                 raise Unreadable("it is empty (0 bytes)")
-            return self._jobs.result(f"foldergate.formats.{job}", arguments, fd, deadline)
+            if file.size > MAX_FILE_BYTES:
+                raise Unreadable(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
+            if stored := self._cached(job, file.stamp):
+                return stored
+            copy = replace(file, handle=os.dup(file.handle))
+            running = self._pool.threads.submit(self._run_once, job, copy, user, deadline)
+            while not wait([running], POLL_SECONDS).done:
+                if time.monotonic() > deadline():
+                    raise TimedOut("This file is still being opened. Make the same call again shortly.")
+            return running.result()
         except Unreadable as cause:
-            raise Unreadable(f"{name} cannot be read: {cause}.") from None
+            raise Unreadable(f"{show(file.path)} cannot be read: {cause}.") from None
+
+    def _cached(self, job: tuple[str, ...], stamp: Stamp) -> Stored | None:
+        """Raises a remembered failure."""
+        stored = look_up(self.cache.folder, key_of(job, stamp))
+        if not stored and (failure := look_up(self.cache.folder, self._failure_key(job, stamp))):
+            raise Unreadable(failure.details())
+        return stored
+
+    def _failure_key(self, job: tuple[str, ...], stamp: Stamp) -> str:
+        """Any failure may come of too little memory, so it holds only under the limits at which it was seen."""
+        return key_of((*job, f"failed under {self._pool.memory_limits}"), stamp)
+
+    def _run_once(self, job: tuple[str, ...], file: OpenFile, user: str | None, deadline: Deadline) -> Stored:
+        """Closes the file."""
+        key = key_of(job, file.stamp)
+        lock = self.cache.folder / f"{key}.lock"
+        self.cache.make_folder()
+        with file, ExitStack() as held:
+            with suppress(OSError):  # where the lock cannot be written, neither can a result to share
+                held.enter_context(wait_for_lock(lock, self._pool.while_open(deadline)))
+                held.callback(lock.unlink, missing_ok=True)
+            if stored := self._cached(job, file.stamp):
+                return stored
+            try:
+                return self.cache.put(key, self._run(job, file, user, deadline))
+            except Unreadable as failure:
+                self.cache.put(self._failure_key(job, file.stamp), Reply(str(failure)))
+                raise
+
+    def _run(self, job: tuple[str, ...], file: OpenFile, user: str | None, deadline: Deadline) -> Reply:
+        if 0 <= time.time() - file.status.st_ctime < _CLOCK_TICK:
+            time.sleep(_CLOCK_TICK)
+        arguments = file.size, f"foldergate.formats.{job[0]}", *job[1:]
+        parse = Job("foldergate.processes.protocol:with_content", arguments, self._sandbox(), file.handle)
+        try:
+            return self._pool.run(parse, user, deadline, may_finish=True)
+        finally:
+            if Stamp.of(os.fstat(file.handle)) != file.stamp:
+                raise Refusal("The file changed while it was being read. Try again.", "changed while read")

@@ -1,64 +1,112 @@
 """Helpers' replies on disk, a file each, shared by every process that is given the folder."""
 
+import hashlib
 import json
 import os
+import random
+import shutil
+import struct
 import tempfile
+import weakref
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from foldergate.processes.protocol import Reply, Unreadable
+from foldergate.disk.files import Stamp
+from foldergate.formats.revision import REVISION
+from foldergate.processes.protocol import Reply
 
-BLOCK = 4096  # what even the smallest entry takes on disk
+_SIZES = struct.Struct("=QQ")  # of the body and of the details, which follow in that order
+_BLOCK = 4096  # what even the smallest entry takes on disk
+
+
+def key_of(job: tuple[str, ...], stamp: Stamp) -> str:
+    return hashlib.sha256(repr((REVISION, job, stamp)).encode()).hexdigest()
+
+
+class Stored:
+    """A reply in a file, of which only the parts that are asked for are read. Raises ValueError if it is damaged."""
+
+    def __init__(self, handle: int) -> None:
+        """Takes over the handle."""
+        self.handle = handle
+        weakref.finalize(self, os.close, handle)
+        self.size, self._details_size = _SIZES.unpack(os.pread(handle, _SIZES.size, 0).ljust(_SIZES.size))
+        if _SIZES.size + self.size + self._details_size != os.fstat(handle).st_size:
+            raise ValueError("the entry is not whole")
+
+    def read(self, offset: int, size: int) -> bytes:
+        """A part of the body."""
+        return os.pread(self.handle, max(0, min(size, self.size - offset)), _SIZES.size + offset)
+
+    def details(self) -> Any:
+        return json.loads(os.pread(self.handle, self._details_size, _SIZES.size + self.size))
+
+
+def look_up(folder: Path, key: str) -> Stored | None:
+    try:
+        return Stored(os.open(f"{folder}/{key}", os.O_RDONLY))
+    except (OSError, ValueError):
+        return None
 
 
 class Cache:
-    """Entries appear whole or not at all, and the least recently used go first.
+    """Entries appear whole or not at all. It keeps to `max_bytes`, and never takes more of a disk than it leaves free.
 
     The cache is only ever a saving: with a full disk, a damaged entry or a deleted folder, the work is done again.
     """
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.folder = folder
-        self.max_bytes = max_bytes
-        self._unswept = max_bytes  # so that a process's first write checks what earlier processes left
+        self._max_bytes = max_bytes
+        self._used = self._room = self._written = 0  # the first two as of the last sweep, the last since then
 
-    def get(self, key: str) -> Reply | None:
-        """The remembered reply, if any. Raises a remembered failure."""
-        try:
-            with open(self.folder / key, "rb") as entry:
-                failure, details, size = json.loads(entry.readline())
-                body = entry.read()
-                os.utime(entry.fileno())
-        except (OSError, ValueError):
-            return None
-        if failure:
-            raise Unreadable(failure)
-        return Reply(details, body) if len(body) == size else None
-
-    def put(self, key: str, outcome: Reply | Unreadable) -> None:
-        failure, reply = (None, outcome) if isinstance(outcome, Reply) else (str(outcome), Reply(None))
-        head = json.dumps([failure, reply.details, len(reply.body)]).encode() + b"\n"
-        self._unswept += len(head) + len(reply.body) + BLOCK
+    def make_folder(self) -> None:
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            descriptor, draft = tempfile.mkstemp(dir=self.folder)  # one that is left behind is swept like an entry
-            with open(descriptor, "wb") as entry:
-                entry.writelines((head, reply.body))
-            os.replace(draft, self.folder / key)
-        if self._unswept > self.max_bytes // 20:
-            self._unswept = 0
-            self._sweep()
 
-    def _sweep(self) -> None:
-        entries = []
-        with suppress(OSError), os.scandir(self.folder) as listing:
-            for entry in listing:
+    def put(self, key: str, reply: Reply) -> Stored:
+        """The stored reply, which can be read even if the cache had no room for it."""
+        details = json.dumps(reply.details).encode()
+        pieces = _SIZES.pack(len(reply.body), len(details)), reply.body, details
+        size = sum(map(len, pieces)) + _BLOCK
+        self._written += size
+        if self._written > self._room // 20:
+            self.sweep(size)
+        if size <= self._room:
+            with suppress(OSError):
+                handle, draft = tempfile.mkstemp(dir=self.folder)  # one that is left behind is swept like an entry
+                with open(handle, "wb") as entry:
+                    entry.writelines(pieces)
+                os.replace(draft, self.folder / key)
+        if stored := look_up(self.folder, key):
+            return stored
+        # In memory where the system can, so that documents' text is on no disk but the state's.
+        with open(os.memfd_create(key), "wb") if hasattr(os, "memfd_create") else tempfile.TemporaryFile() as file:
+            file.writelines(pieces)
+            file.flush()
+            return Stored(os.dup(file.fileno()))
+
+    def give_way(self) -> None:
+        """Call it now and then, since other files may be filling the disk."""
+        with suppress(OSError):
+            if shutil.disk_usage(self.folder).free < self._used:
+                self.sweep()
+
+    def sweep(self, wanted: int = 0) -> None:
+        """Remove entries until `wanted` more bytes fit, unless they never can."""
+        with suppress(OSError):
+            sizes = {}
+            for entry in list(os.scandir(self.folder)):
                 with suppress(FileNotFoundError):  # another process is sweeping too
-                    status = entry.stat()
-                    entries.append((status.st_mtime_ns, status.st_size + BLOCK, entry.path))
-        room = self.max_bytes * 0.9
-        for _, size, path in sorted(entries, reverse=True):
-            room -= size
-            if room < 0:
-                with suppress(OSError):
-                    os.unlink(path)
+                    sizes[entry.path] = entry.stat().st_size + _BLOCK
+            self._used, self._written = sum(sizes.values()), 0
+            self._room = min(self._max_bytes, (self._used + shutil.disk_usage(self.folder).free) // 2)
+            kept = self._room * 0.95 - (wanted if wanted <= self._room else 0)
+            # Searches go through the files in one order. If the least recently used went first, a cache that is a
+            # little too small would always have just dropped the entry that comes next.
+            for path in random.sample(list(sizes), len(sizes)):
+                if self._used <= kept:
+                    break
+                Path(path).unlink(missing_ok=True)
+                self._used -= sizes[path]

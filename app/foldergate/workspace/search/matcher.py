@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from foldergate.errors import Refusal
-from foldergate.workspace.search import syntax
+from foldergate.index import syntax
 
 _Test = Callable[[str | bytes], bool]
 

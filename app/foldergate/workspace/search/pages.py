@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from foldergate.disk.walk import Category
 from foldergate.workspace.paths import show
 from foldergate.workspace.search.scan import Hit
-from foldergate.workspace.search.walk import Kind
 
 FOOTER_BYTES = 500
 _MOST_NAMED = 3
@@ -25,10 +25,14 @@ def same_call(tool: str, **changes: str | int) -> str:
 
 def skipped(counts: Counter[int], unreadable: Sequence[str] = ()) -> list[str]:
     """The footer's note on what was passed over, if anything was."""
-    parts = [f"{counts[Kind.BINARY]:,} binary"] if counts[Kind.BINARY] else []
-    if counts[Kind.IGNORED]:
-        parts.append(f"{counts[Kind.IGNORED]:,} ignored")
-    for kind, name in ((Kind.LINK, "link"), (Kind.SPECIAL, "special file"), (Kind.UNREADABLE, "unreadable folder")):
+    parts = [f"{counts[Category.BINARY]:,} binary"] if counts[Category.BINARY] else []
+    if counts[Category.IGNORED]:
+        parts.append(f"{counts[Category.IGNORED]:,} ignored")
+    for kind, name in (
+        (Category.LINK, "link"),
+        (Category.SPECIAL, "special file"),
+        (Category.UNREADABLE, "unreadable folder"),
+    ):
         if counts[kind]:
             parts.append(counted(counts[kind], name))
     if unreadable:
@@ -36,7 +40,7 @@ def skipped(counts: Counter[int], unreadable: Sequence[str] = ()) -> list[str]:
         such_as = f" for {', '.join(names)}" if names else ""
         parts.append(f"{len(unreadable):,} unreadable (read_file tells why{such_as})")
     notes = [f"skipped {', '.join(parts)}"] if parts else []
-    if counts[Kind.GONE]:
+    if counts[Category.GONE]:
         notes.append("files were moved or deleted during this call, so some may be missing: make it again")
     return notes
 

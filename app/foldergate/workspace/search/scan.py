@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.walk import is_gone
 from foldergate.errors import Refusal, TimedOut
 from foldergate.formats.outline import enclosing, has_outline
 from foldergate.formats.sections import innermost
+from foldergate.index.entries import NO_STAMP, Task, encoding_as_json, encoding_from_json
+from foldergate.processes.protocol import Reply
+from foldergate.workspace.documents import sections_of
 from foldergate.workspace.search.matcher import Line, Matcher
-from foldergate.workspace.search.source import NO_STAMP, Reader, Source, Task, open_file, plain_ascii
-from foldergate.workspace.search.walk import Trail, is_gone
+from foldergate.workspace.search.source import Batch, NotExtracted, Source, open_file, plain_ascii
 
 LONGEST_SHOWN = 400  # characters; of a longer line, only the stretches around its matches are shown
 _BEFORE_END, _AFTER_END = 80, 120
@@ -49,23 +53,34 @@ class Findings:
     timed_out: bool = False
     learned: list[Task] = field(default_factory=list)
 
+    def as_json(self) -> Any:
+        learned = [(path, stamp, encoding_as_json(encoding)) for path, stamp, encoding in self.learned]
+        return vars(self) | {"learned": learned}
 
-def scan(reader: Reader, query: Query, tasks: list[Task], skip: int, limit: int, deadline: float) -> Findings:
+    @classmethod
+    def from_json(cls, fields: Any) -> Self:
+        found = cls(**fields)
+        found.hits = [Hit(*hit) for hit in fields["hits"]]
+        found.learned = [(path, stamp, encoding_from_json(encoding)) for path, stamp, encoding in fields["learned"]]
+        return found
+
+
+def scan(handed: int | None, batch: Batch, query: Query, skip: int, limit: int, deadline: float) -> Reply:
     """The first `limit` hits after the first `skip`."""
     matcher = _matcher(query.pattern)
     found = Findings()
-    with Trail(reader.tree) as trail:
-        for task in tasks:
+    with FolderHandles(batch.tree) as handles:
+        for number, task in enumerate(batch.tasks):
             path = task[0]
             try:
                 if time.monotonic() > deadline:
                     raise TimedOut
-                with open_file(trail, path) as file:
+                with open_file(handles, path) as file:
                     if (content := plain_ascii(file, task)) is not None and not matcher.may_match(content):
                         found.searched += 1  # as most files do, so this way is kept short
                         found.last_done = path
                         continue
-                    source = Source(reader, file, task, deadline)
+                    source = Source(batch, handed, file, task, deadline)
                     if source.stamp not in (task[1], NO_STAMP) and source.encoding:
                         found.learned.append((path, source.stamp, source.encoding))
                     if source.is_binary:
@@ -75,6 +90,8 @@ def scan(reader: Reader, query: Query, tasks: list[Task], skip: int, limit: int,
                         if content is not None or any(map(matcher.may_match, source.blocks())):
                             _collect(found, path, source, matcher, query, skip - found.passed, limit - len(found.hits))
                         found.searched += 1
+            except NotExtracted:
+                return Reply((number, found.as_json()))
             except TimedOut:
                 found.timed_out = True
                 break
@@ -86,15 +103,14 @@ def scan(reader: Reader, query: Query, tasks: list[Task], skip: int, limit: int,
             found.last_done = path
             if len(found.hits) >= limit:
                 break
-    return found
+    return Reply((len(batch.tasks), found.as_json()))
 
 
-def load_parsers() -> Iterator[None]:
-    """For an idle helper, so that no search waits for a language's first use."""
-    for suffix in ("py", "c", "h", "md", "js", "ts", "tsx", "go", "rs", "java", "cs", "rb"):
-        for indent in (1, 2, 4, 8, 12, 16, 20, 24):  # each depth has patterns of its own to compile
-            enclosing(f"a.{suffix}", b"class A {\n%bdef a():\n}\n" % (b" " * indent), [(2, 10)])
-            yield
+def load_parsers(_: None) -> Reply:
+    """For a new helper, so that no search waits for a common language's first use."""
+    for suffix in ("py", "c", "h", "md", "js", "ts", "go", "rs", "java"):
+        enclosing(f"a.{suffix}", b"a\n", [(1, 0)])
+    return Reply(None)
 
 
 def _collect(found: Findings, path: str, source: Source, matcher: Matcher, query: Query, skip: int, limit: int) -> None:
@@ -134,8 +150,9 @@ def _described(path: str, source: Source, matcher: Matcher, lines: list[Line], r
 
 
 def _places(path: str, source: Source, lines: list[Line]) -> list[str | None]:
-    if source.sections is not None:
-        return [section and section.label for section in (innermost(source.sections, line.number) for line in lines)]
+    if source.document:
+        sections = sections_of(source.document)
+        return [section and section.label for section in (innermost(sections, line.number) for line in lines)]
     text = source.whole
     if text is None or not has_outline(path):
         return [None] * len(lines)

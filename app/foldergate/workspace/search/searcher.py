@@ -1,70 +1,109 @@
-"""The index and the helpers that all the searches in one server process share."""
+"""What all the searches in one worker share: the index, and the way to have helper processes read files."""
 
-import sys
+import io
+import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-
-import structlog
+from itertools import chain
+from typing import NamedTuple
 
 from foldergate.config.settings import Settings
-from foldergate.workspace.search.index import Index
-from foldergate.workspace.search.pool import CORES, Pool
-from foldergate.workspace.search.scan import load_parsers, scan
-from foldergate.workspace.search.source import Place, Task
-from foldergate.workspace.search.turns import Turns
-from foldergate.workspace.tree import Tree
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.tree import Tree
+from foldergate.disk.walk import is_gone
+from foldergate.errors import Refusal, TimedOut
+from foldergate.index.client import Index
+from foldergate.index.entries import Signed, Task, encoding_from_json
+from foldergate.processes.helper import Deadline, Job
+from foldergate.processes.pool import BACKGROUND, Pool
+from foldergate.processes.protocol import Reply, Unreadable
+from foldergate.workspace.documents import Documents
+from foldergate.workspace.sandboxes import Sandboxes
+from foldergate.workspace.search.source import Batch, open_file
 
-log = structlog.get_logger()
-
-_TICK_SECONDS = 0.25
 _MOST_LEARNED = 200_000
-_MANY_FILES = 20_000  # with these, one search can take a user over their share
+_SIGNED_AT_ONCE = 128
+_BATCH_SECONDS = 600  # of processor time; a search's deadline comes much sooner
+
+
+class Skipped(NamedTuple):
+    path: str
+    is_gone: bool = False
 
 
 class Searcher:
-    def __init__(self, settings: Settings) -> None:
-        place = Place(Tree(settings.roots), settings.state_path / "cache" / "documents")
-        self.index = Index(settings, place)
-        self.pool = Pool(place, scan, load_parsers)
-        self.turns = Turns()
+    def __init__(self, settings: Settings, tree: Tree, pool: Pool, documents: Documents, sandboxes: Sandboxes) -> None:
+        self._tree, self._pool, self._documents, self._sandboxes = tree, pool, documents, sandboxes
+        self.index = Index(settings, tree, self._sign)
         self.learned: dict[str, Task] = {}  # the encodings that searches have had to find out, by path
+        self._was_ready = False
 
     def learn(self, tasks: list[Task]) -> None:
         if len(self.learned) > _MOST_LEARNED:
             self.learned.clear()
         self.learned.update((task[0], task) for task in tasks)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        # A read gives up the interpreter some twenty times, and waits this long each time if a search is using it.
-        sys.setswitchinterval(0.0005)
-        stopping = threading.Event()
-        thread = threading.Thread(target=self._tend, args=[stopping], name="search", daemon=True)
-        thread.start()
-        with closing(self.pool), closing(self.index):
-            try:
-                yield
-            finally:
-                stopping.set()
-                thread.join(timeout=2)
+    def tend(self, closing_down: threading.Event) -> None:
+        """Call it a few times a second, from one thread."""
+        self.index.tend(closing_down)
+        if self.index.status.state == "ready" and not self._was_ready:
+            self._was_ready = True
+            self.learned.clear()  # the index knows them now
+            # From now on a search takes less time than starting its helpers would.
+            job = Job(f"{__package__}.scan:load_parsers", (), self._sandboxes.for_matching())
+            for _ in range(self._pool.most_for_a_user):
+                self._pool.threads.submit(self._pool.run, job, "", lambda: math.inf)
 
-    def _forget(self, from_table: Callable[[str], Task | None]) -> None:
-        self.learned = {path: task for path, task in self.learned.copy().items() if not from_table(path)}
+    def read(
+        self,
+        function: str,
+        tasks: list[Task],
+        arguments: Callable[[], tuple[object, ...]],
+        user: str | None,
+        deadline: Deadline,
+    ) -> Iterator[Reply | Skipped]:
+        """Have helpers call `function(handle, batch, *arguments())` until it has been through all the files.
 
-    def _tend(self, stopping: threading.Event) -> None:
-        table_name = None
-        while not stopping.wait(_TICK_SECONDS):
+        Its reply's details are the number of files done and the result, which is given here. When it stops at a
+        document, that is extracted, and the rest goes to a helper again, along with a handle on the text.
+        """
+        size, text = len(tasks), None
+        while True:
+            batch = Batch(self._tree, self._documents.cache.folder, tasks[:size])
+            sandbox, handle = self._sandboxes.for_matching(), text.handle if text else None
+            job = Job(f"{__package__}.{function}", (batch, *arguments()), sandbox, handle, _BATCH_SECONDS)
             try:
-                self.index.tend()
-                if self.index.table and self.index.table.name != table_name:
-                    table_name = self.index.table.name
-                    self._forget(self.index.table.finder())
-                if self.index.status.state != "scanning":
-                    self.pool.warm(yielding=False)
-                if self.index.status.state == "ready" and self.index.status.files > _MANY_FILES:
-                    self.pool.warm(yielding=True)
-                self.pool.keep(CORES, idle_seconds=60)
-            except Exception:
-                log.exception("search upkeep failed")
-                stopping.wait(60)
+                (done, result), body = self._pool.run(job, user, deadline)
+                yield Reply(result, body)
+            except Unreadable:
+                if not tasks:
+                    raise
+                if size > 1:  # one of the files is too much for a helper, and the others must not be lost with it
+                    size = 1
+                    continue
+                done = 1
+                yield Skipped(tasks[0][0])
+            tasks, text = tasks[done:], None
+            if done < len(batch.tasks):
+                try:
+                    with FolderHandles(self._tree) as handles, open_file(handles, tasks[0][0]) as file:
+                        text = self._documents.text(file, user, deadline)
+                except TimedOut:
+                    raise
+                except (OSError, Refusal) as error:
+                    yield Skipped(tasks.pop(0)[0], isinstance(error, OSError) and is_gone(error))
+            if not tasks:
+                return
+
+    def _sign(self, tasks: list[Task], roomy: bool) -> Iterator[Signed | None]:
+        def sign_batch(start: int) -> list[Signed | None]:
+            results: list[Signed | None] = []
+            batch = tasks[start : start + _SIGNED_AT_ONCE]
+            for part in self.read("signing:sign", batch, lambda: (roomy,), BACKGROUND, lambda: math.inf):
+                details, body = ([None], b"") if isinstance(part, Skipped) else part
+                signatures = io.BytesIO(body)
+                for file in details:
+                    results.append(file and Signed(file[0], encoding_from_json(file[1]), signatures.read(file[2])))
+            return results
+
+        return chain.from_iterable(self._pool.map(sign_batch, range(0, len(tasks), _SIGNED_AT_ONCE)))

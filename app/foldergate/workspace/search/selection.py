@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.paths import is_within, order
+from foldergate.disk.walk import Category, Walker
+from foldergate.index.entries import NO_STAMP, Task
+from foldergate.index.requirements import Requirement
 from foldergate.workspace.globs import Glob
-from foldergate.workspace.search.needs import Need
-from foldergate.workspace.search.source import NO_STAMP, Task
-from foldergate.workspace.search.turns import Pace
-from foldergate.workspace.search.walk import Kind, Trail, Walker, is_within, order
 from foldergate.workspace.view import View
 
 if TYPE_CHECKING:
@@ -17,10 +18,9 @@ if TYPE_CHECKING:
 
 
 class Selection:
-    def __init__(self, view: View, trail: Trail, top: str, glob: Glob | None, include_ignored: bool) -> None:
+    def __init__(self, view: View, handles: FolderHandles, top: str, glob: Glob | None, include_ignored: bool) -> None:
         self._view, self._top, self._glob = view, top, glob
-        self.pace = Pace(view)
-        self._trail, self._include_ignored = trail, include_ignored
+        self._handles, self._include_ignored = handles, include_ignored
         self._counts: Counter[int] = Counter()
         self._narrowing: Narrowing | None = None
         self._to_walk = [top]
@@ -30,13 +30,15 @@ class Selection:
         self._table, changed = view.workspace.searcher.index.current()
         if self._table is None or any(is_within(top, path) for path in changed):
             return
-        if view.rights.has_denied_folders:
-            # No walk will pass the folders in the table, so those that may be denied ones are looked at now.
+        if view.rights.has_denied_folders and not view.access.reads_all_under(""):
+            # No walk will pass the folders in the table, so denied ones that seem to have moved are looked at now.
             view.rights.load()
-            for folder in self._table.folders_among(view.workspace.denied_folders.inodes):
-                if not any(is_within(folder, path) for path in changed):
+            for known in view.workspace.denied_folders.known:
+                for folder in self._table.folders_by_inode.get(known.identity.inode, ()):
+                    if folder == known.path or any(is_within(folder, path) for path in changed):
+                        continue
                     try:
-                        view.rights.meet(folder, trail.open(folder))
+                        view.rights.meet(folder, handles.open(folder))
                     except OSError:
                         changed = [*changed, folder]
             if any(is_within(top, path) for path in changed):
@@ -49,15 +51,15 @@ class Selection:
         if include_ignored:
             changed = changed + self._table.ignored(span)
         self._to_walk = _outermost([path for path in changed if is_within(path, top) and self._may_reach(path)])
-        self._narrowing = narrowing.Narrowing(view.access, self.pace, trail, self._table, glob)
+        self._narrowing = narrowing.Narrowing(view, self._table, glob)
         self._narrowing.cover(span, but=self._to_walk)
 
-    def files(self, need: Need | None) -> Iterator[Task]:
-        """At least the files that meet `need`; with None, every file, link and special file."""
-        walked = self._walked(need is not None)
+    def files(self, requirement: Requirement | None) -> Iterator[Task]:
+        """At least the files that meet `requirement`; with None, every file, link and special file."""
+        walked = self._walked(requirement is not None)
         if self._narrowing is None:
             return walked
-        indexed = self._narrowing.files(need)
+        indexed = self._narrowing.files(requirement)
         return heapq.merge(indexed, walked, key=lambda task: order(task[0])) if self._to_walk else indexed
 
     def others(self) -> Counter[int]:
@@ -67,23 +69,23 @@ class Selection:
     @property
     def gone(self) -> int:
         """How many folders have so far vanished before the walk reached them."""
-        return self._counts[Kind.GONE]
+        return self._counts[Category.GONE]
 
     def _walked(self, for_reading: bool) -> Iterator[Task]:
         view, glob = self._view, self._glob
         learned = view.workspace.searcher.learned
         from_table = self._table.finder() if self._table and for_reading else None
-        walker = Walker(self._trail, self._may_enter, include_ignored=self._include_ignored)
+        walker = Walker(self._handles, self._may_enter, include_ignored=self._include_ignored)
         for top in self._to_walk:
             for path, kind in walker.walk(top, even_if_ignored=top == self._top):
-                self.pace.keep()
-                if glob and kind < Kind.IGNORED and not glob.matches(path):
+                self._view.check_deadline()
+                if glob and kind < Category.IGNORED and not glob.matches(path):
                     continue
                 # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
-                is_for_all = kind is Kind.GONE or (kind is Kind.UNREADABLE and path in view.tree.roots)
+                is_for_all = kind is Category.GONE or (kind is Category.UNREADABLE and path in view.tree.roots)
                 if not view.rights.can_read(path) and not is_for_all:
                     continue
-                if kind >= Kind.IGNORED or (for_reading and kind is not Kind.FILE):
+                if kind >= Category.IGNORED or (for_reading and kind is not Category.FILE):
                     self._counts[kind] += 1
                     continue
                 task = from_table(path) if from_table else None
@@ -94,11 +96,11 @@ class Selection:
         if not self._may_reach(folder):
             return False
         if rights.has_denied_folders and self._view.tree.split(folder)[1]:
-            rights.meet(folder, self._trail.open(folder))
+            rights.meet(folder, self._handles.open(folder))
         return self._may_reach(folder)
 
     def _may_reach(self, path: str) -> bool:
-        self.pace.keep()
+        self._view.check_deadline()
         return not path or self._view.rights.can_enter(path)
 
 

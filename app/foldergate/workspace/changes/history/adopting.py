@@ -8,14 +8,14 @@ from sqlalchemy import Connection, exists, select
 
 from foldergate.access.policy import Policy
 from foldergate.access.readers import Readers
+from foldergate.disk.paths import join
+from foldergate.disk.tree import Tree
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history, history_files
 from foldergate.workspace.changes.history import places, versions
 from foldergate.workspace.changes.history.identities import MISSING, served, steps_to
 from foldergate.workspace.changes.history.places import File
-from foldergate.workspace.paths import join
 from foldergate.workspace.rights import Rights
-from foldergate.workspace.tree import Tree
 from foldergate.workspace.workspace import Workspace
 
 

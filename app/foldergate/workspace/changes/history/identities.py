@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import psutil
 
 from foldergate.access.record import printable
+from foldergate.disk.paths import join
+from foldergate.disk.tree import FOLDER_FLAGS, Root, Tree
 from foldergate.errors import Refusal
 from foldergate.workspace.changes.attributes import Attributes
 from foldergate.workspace.identity import identity_of
-from foldergate.workspace.paths import join
-from foldergate.workspace.tree import FOLDER_FLAGS, Root, Tree
 
 # In place of an identity: nothing is there, or something is whose identity cannot be trusted.
 MISSING, UNKNOWN = "", "?"

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from foldergate.access.patterns import plain
+from foldergate.disk.paths import join
+from foldergate.disk.tree import Tree
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history_files
 from foldergate.workspace.changes.history.identities import MISSING, UNKNOWN, Step, search, served, steps_to
-from foldergate.workspace.paths import join
-from foldergate.workspace.tree import Tree
 
 # An editor renames the file to such a name and writes a new one, which is the same file to its user.
 _BACKUP_SUFFIXES = ("~", ".bak", ".orig")

@@ -1,7 +1,8 @@
 """Knows which paths may have changed since a walk saw them.
 
 inotify queues an event before the writer's call returns. So once the queue has been drained, every change that had
-finished by then is known. Every search walks the folders that cannot be watched, and checks the stamps of such files.
+finished by then is known. Every search walks the folders that cannot be watched. Files have no
+watch of their own, so a write through a hard link made outside the tree is left for the next sweep to find.
 """
 
 import errno
@@ -17,18 +18,15 @@ from pathlib import Path
 import structlog
 from inotify_simple import INotify, flags
 
-from foldergate.workspace.paths import join
-from foldergate.workspace.tree import Tree
+from foldergate.disk.paths import join
+from foldergate.disk.tree import Tree
+from foldergate.errors import Refusal
 
 log = structlog.get_logger()
 
 _WRITES = flags.ATTRIB | flags.MODIFY | flags.CLOSE_WRITE
 _FOLDER_EVENTS = _WRITES | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
-# A new hard link, and a write through it, are reported only to a watch on the file itself. One event is enough: the
-# file then counts as changed until a walk watches it anew, and a busy writer's events can merge.
-_FILE_EVENTS = _WRITES | flags.ONESHOT | flags.DONT_FOLLOW | flags.MASK_ADD
 _MOST_CHANGES = 20_000
-TOO_FEW_WATCHES = "fs.inotify.max_user_watches is too low"
 
 
 @dataclass
@@ -38,7 +36,6 @@ class Changes:
     paths: set[str] = field(default_factory=set)
     has_folders: bool = False
     folders: dict[int, list[str]] = field(default_factory=dict)  # by watch
-    files: dict[int, list[str]] = field(default_factory=dict)
     out_of_watches: bool = False
 
     def add(self, path: str, is_folder: bool) -> None:
@@ -62,13 +59,15 @@ class Watcher:
         self.last_event = 0.0
         self._next = Changes()
         self._tree = tree
-        # The rest is left to the user's other programs.
-        self._most_files = _watch_limit() * 3 // 4
-        self._mount_table = open("/proc/self/mounts")  # noqa: SIM115 (open for the life of the process)
+        self._mount_table = open("/proc/self/mounts")  # noqa: SIM115 (open until `close`)
         self._mount_poll = select.poll()
         self._mount_poll.register(self._mount_table, select.POLLPRI)
         self._mounts = self._mounts_in_roots()
         self._roots = self._root_identities()
+
+    def close(self) -> None:
+        self.inotify.close()
+        self._mount_table.close()
 
     def is_on_same_mounts(self) -> bool:
         """inotify says nothing when something is mounted over a folder."""
@@ -86,8 +85,8 @@ class Watcher:
                 for changes in (self.current, self._next):
                     for folder in changes.folders.get(watch, ()):
                         changes.add(join(folder, name) if name else folder, not name or bool(mask & flags.ISDIR))
-                    for path in changes.files.get(watch, ()):
-                        changes.add(path, False)
+                        if mask == flags.CREATE and self._is_hard_link(folder, name):
+                            changes.add("", True)  # a write to it changes a file that could be anywhere
 
     def begin(self) -> set[str]:
         """Call it before a walk. Gives the paths that have changed since the last one."""
@@ -102,45 +101,28 @@ class Watcher:
             try:
                 watch = self.inotify.add_watch(f"/proc/self/fd/{handle}", _FOLDER_EVENTS)
             except OSError as error:
-                if error.errno == errno.ENOSPC and self._most_files:
-                    self._stop_watching_files()
-                    return self.watch_folder(folder, handle)
                 self._next.out_of_watches |= error.errno == errno.ENOSPC
                 return False
             self._next.folders.setdefault(watch, []).append(folder)
             return True
-
-    def watch_file(self, path: str, handle: int, name: str) -> None:
-        with self.lock, suppress(OSError):
-            if len(self._next.files) + len(self._next.folders) < self._most_files:
-                watch = self.inotify.add_watch(f"/proc/self/fd/{handle}/{name}", _FILE_EVENTS)
-                self._next.files.setdefault(watch, []).append(path)
-
-    def watched_files(self) -> set[str]:
-        """Call it after the walk, which may have given up some files' watches for the sake of folders."""
-        with self.lock:
-            return {path for paths in self._next.files.values() for path in paths}
 
     def commit(self) -> None:
         """From now on `current` holds what has changed since the last `begin`."""
         with self.lock:
             old, new = self.current, self._next
             self.current = new
-            self._unwatch((old.folders.keys() | old.files.keys()) - new.folders.keys() - new.files.keys())
+            self._unwatch(old.folders.keys() - new.folders.keys())
         if new.out_of_watches and not old.out_of_watches:
-            log.warning("search walks some folders each time", reason=TOO_FEW_WATCHES)
+            log.warning("search walks some folders each time", reason="fs.inotify.max_user_watches is too low")
 
-    def _stop_watching_files(self) -> None:
-        self._most_files = 0
-        if self.current.files:
-            self.current.add("", True)  # the table in use relies on them
-        for changes in (self.current, self._next):
-            files, changes.files = changes.files, {}
-            self._unwatch(set(files))
+    def _is_hard_link(self, folder: str, name: str) -> bool:
+        with suppress(OSError, Refusal), self._tree.folder(folder) as handle:
+            return os.stat(name, dir_fd=handle, follow_symlinks=False).st_nlink > 1
+        return False
 
     def _unwatch(self, watches: set[int]) -> None:
         for count, watch in enumerate(watches):
-            with suppress(OSError):  # it went with its file
+            with suppress(OSError):  # it went with its folder
                 self.inotify.rm_watch(watch)
             if count % 1000 == 999:  # each removal queues an event
                 self.drain()
@@ -170,9 +152,3 @@ class Watcher:
             if any(point.is_relative_to(root) or root.is_relative_to(point) for root in roots):
                 mounts.append(fields)
         return mounts
-
-
-def _watch_limit() -> int:
-    """A container can have a lower limit than its host."""
-    limits = Path("/proc/sys/fs/inotify/max_user_watches"), Path("/proc/sys/user/max_inotify_watches")
-    return min(int(limit.read_text()) for limit in limits if limit.exists())

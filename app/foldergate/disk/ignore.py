@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from foldergate.config.values import MIB
-from foldergate.workspace.files import open_regular
+from foldergate.disk.files import open_regular
 from foldergate.workspace.globs import translate
 
 # Wildcard rules past this many characters in one file are not applied, so that no file can stall a walk.
@@ -40,11 +39,11 @@ class _Patterns:
         return max(exact, self._verdicts[found.lastindex - 1]) if found and found.lastindex else exact
 
 
-_Kinds = dict[bool, tuple[_Patterns, _Patterns]]  # by is_folder: the rules for names, and those for paths
+_FileRules = dict[bool, tuple[_Patterns, _Patterns]]  # by is_folder: the rules for names, and those for paths
 
 
 @lru_cache(maxsize=1024)
-def _parse(text: str) -> _Kinds:
+def _parse(text: str) -> _FileRules:
     rules = []
     budget = MAX_WILDCARD_CHARACTERS
     for number, line in enumerate(_as_bytes(text.removeprefix("\ufeff")).split("\n")):
@@ -75,7 +74,7 @@ def _parse(text: str) -> _Kinds:
 class IgnoreRules:
     """The .gitignore files in force. Paths are relative and slash-separated, and "" is the top."""
 
-    _files: tuple[tuple[str, _Kinds], ...] = ()  # the deepest first, each with its folder as a prefix
+    _files: tuple[tuple[str, _FileRules], ...] = ()  # the deepest first, each with its folder as a prefix
 
     def extended(self, folder: str, text: str) -> "IgnoreRules":
         """These rules and those of `folder`'s .gitignore, which win over them. Add outer folders first."""
@@ -89,7 +88,7 @@ class IgnoreRules:
             with suppress(OSError):
                 if file := open_regular(handle, ".gitignore", folder):
                     with file:
-                        return rules.extended(folder, os.fsdecode(file.read(0, MIB)))
+                        return rules.extended(folder, os.fsdecode(file.read(0, 2**20)))
         return rules
 
     def ignores(self, path: str, is_folder: bool) -> bool:
@@ -98,9 +97,9 @@ class IgnoreRules:
             return False
         path = _as_bytes(path)
         name = path.rpartition("/")[2]
-        for prefix, kinds in self._files:
+        for prefix, file_rules in self._files:
             if path.startswith(prefix):
-                names, paths = kinds[is_folder]
+                names, paths = file_rules[is_folder]
                 line, ignored = max(names.last_match(name), paths.last_match(path[len(prefix) :]))
                 if line >= 0:
                     return ignored

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from foldergate.workspace.search.needs import WORD_EDGE, AllOf, Need, Shape, Text
+from foldergate.index.requirements import WORD_EDGE, AllOf, Requirement, Shape, Text
 
 Bits = NDArray[np.uint8]
 
@@ -126,26 +126,28 @@ def turned(signatures: Sequence[bytes | memoryview]) -> Bits:
     return matrix
 
 
-def may_hold(matrices: Sequence[Bits], need: Need) -> Bits | None:
-    """A packed bit for each file of the matrices in turn: whether it may meet `need`. None if all may."""
-    if isinstance(need, Text | Shape):
-        probes = _probes(need)
+def may_hold(matrices: Sequence[Bits], requirement: Requirement) -> Bits | None:
+    """A packed bit for each file of the matrices in turn: whether it may meet `requirement`. None if all may."""
+    if isinstance(requirement, Text | Shape):
+        probes = _probes(requirement)
         if not len(probes) or not matrices:
             return None
         return np.concatenate([np.bitwise_and.reduce(matrix[probes & (len(matrix) - 1)]) for matrix in matrices])
     result = None
-    for part in need.parts:
+    for part in requirement.parts:
         found = may_hold(matrices, part)
         if found is not None:
-            result = found if result is None else result & found if isinstance(need, AllOf) else result | found
-        elif not isinstance(need, AllOf):
+            result = found if result is None else result & found if isinstance(requirement, AllOf) else result | found
+        elif not isinstance(requirement, AllOf):
             return None
     return result
 
 
-def _probes(need: Text | Shape) -> NDArray[np.int64]:
-    if isinstance(need, Shape):
-        probes = _chains(need.text)
+def _probes(requirement: Text | Shape) -> NDArray[np.int64]:
+    if isinstance(requirement, Shape):
+        probes = _chains(requirement.text)
     else:
-        probes = np.concatenate([*_hashes(need.text.replace(WORD_EDGE, ""), need.any_case), *_short_words(need.text)])
+        probes = np.concatenate(
+            [*_hashes(requirement.text.replace(WORD_EDGE, ""), requirement.any_case), *_short_words(requirement.text)]
+        )
     return probes[:: 1 + len(probes) // _MAX_PROBES]

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from foldergate.workspace.search.syntax import Token, character, tokens
+from foldergate.index.syntax import Token, character, tokens
 
 WORD_EDGE = "\n"  # in a Text; no pattern may hold a real line break
 
@@ -38,30 +38,32 @@ class Shape:
 
 @dataclass(frozen=True)
 class AllOf:
-    parts: tuple["Need", ...]
+    parts: tuple["Requirement", ...]
 
 
 @dataclass(frozen=True)
 class AnyOf:
-    parts: tuple["Need", ...]
+    parts: tuple["Requirement", ...]
 
 
-Need = Text | Shape | AllOf | AnyOf
+Requirement = Text | Shape | AllOf | AnyOf
 NOTHING = AllOf(())
 
-_Part = frozenset[str] | Need  # every spelling of a piece of the pattern, or failing that what it needs
+_Part = frozenset[str] | Requirement  # every spelling of a piece of the pattern, or failing that what it needs
 _EMPTY = frozenset([""])
 # These stand for a stretch of any length: in a text, blank space; in a shape, a word and blank space.
 _BREAK, _WORD, _SPACE = frozenset([2 * WORD_EDGE]), frozenset("a"), frozenset(" ")
 
 
-def need(pattern: str) -> Need:
+def requirement_of(pattern: str) -> Requirement:
     found = tokens(pattern)
     if found is None:
         return NOTHING
-    texts = _Texts(iter(found), any(_IGNORES_CASE.match(token.text) for token in found)).need()
+    texts = _Texts(iter(found), any(_IGNORES_CASE.match(token.text) for token in found)).requirement()
     # Plain text tells more than its shape does.
-    return AllOf((texts, _Shapes(iter(found)).need())) if any(token.kind == "class" for token in found) else texts
+    return (
+        AllOf((texts, _Shapes(iter(found)).requirement())) if any(token.kind == "class" for token in found) else texts
+    )
 
 
 class _Deriver(ABC):
@@ -70,21 +72,21 @@ class _Deriver(ABC):
     def __init__(self, found: Iterator[Token], stretches: tuple[frozenset[str], ...]) -> None:
         self._tokens, self._stretches = found, stretches
 
-    def need(self) -> Need:
-        return self._as_need(self._alternation())
+    def requirement(self) -> Requirement:
+        return self._as_requirement(self._alternation())
 
     @abstractmethod
     def _atom(self, token: Token) -> _Part: ...
 
     @abstractmethod
-    def _make(self, spelling: str) -> Need: ...
+    def _make(self, spelling: str) -> Requirement: ...
 
     def _repeated(self, part: _Part, repeat: str) -> _Part:
         if isinstance(part, frozenset) and part in self._stretches:
             return part if _least(repeat)[0] else part | _EMPTY
         if repeat.startswith("?") and isinstance(part, frozenset):
             return part | _EMPTY
-        return self._as_need(part) if _least(repeat)[0] else NOTHING
+        return self._as_requirement(part) if _least(repeat)[0] else NOTHING
 
     def _alternation(self) -> _Part:
         """Reads up to the end of the group."""
@@ -102,24 +104,24 @@ class _Deriver(ABC):
         spellings = [part for part in parts if isinstance(part, frozenset)]
         if len(spellings) == len(parts) and sum(map(len, spellings)) <= _MOST_SPELLINGS:
             return frozenset().union(*spellings)
-        return AnyOf(tuple(map(self._as_need, parts)))
+        return AnyOf(tuple(map(self._as_requirement, parts)))
 
-    def _as_need(self, part: _Part) -> Need:
+    def _as_requirement(self, part: _Part) -> Requirement:
         return AnyOf(tuple(map(self._make, part))) if isinstance(part, frozenset) else part
 
     def _sequence(self, parts: list[_Part]) -> _Part:
-        needs: list[Need] = []
+        required: list[Requirement] = []
         run = _EMPTY
         for part in parts:
             if not isinstance(part, frozenset):
-                needs += [self._as_need(run), part]
+                required += [self._as_requirement(run), part]
                 run = _EMPTY
             elif len(run) * len(part) > _MOST_SPELLINGS or max(map(len, run)) > _LONGEST_SPELLING:
-                needs.append(self._as_need(run))
+                required.append(self._as_requirement(run))
                 run = part
             else:
                 run = frozenset(start + end for start in run for end in part)
-        return AllOf((*needs, self._as_need(run))) if needs else run
+        return AllOf((*required, self._as_requirement(run))) if required else run
 
 
 class _Texts(_Deriver):
@@ -127,7 +129,7 @@ class _Texts(_Deriver):
         super().__init__(found, (_BREAK,))
         self._any_case = any_case
 
-    def _make(self, spelling: str) -> Need:
+    def _make(self, spelling: str) -> Requirement:
         texts = [Text(text, self._any_case) for text in _INSIDE_BREAK.split(spelling)]
         return AllOf(tuple(texts)) if texts[1:] else texts[0]
 
@@ -149,7 +151,7 @@ class _Shapes(_Deriver):
     def __init__(self, found: Iterator[Token]) -> None:
         super().__init__(found, (_WORD, _SPACE))
 
-    def _make(self, spelling: str) -> Need:
+    def _make(self, spelling: str) -> Requirement:
         return Shape(spelling) if spelling.count("a") >= 3 else NOTHING  # the index knows no shorter chains
 
     def _atom(self, token: Token) -> _Part:

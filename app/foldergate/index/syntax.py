@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 MAX_NESTING = 50
 
-Kind = Literal["open", "flags", "close", "or", "repeat", "boundary", "anchor", "class", "character"]
+TokenType = Literal["open", "flags", "close", "or", "repeat", "boundary", "anchor", "class", "character"]
 
 _TOKEN = re.compile(
     r"""(?P<flags>\(\?[a-zA-Z-]*\))
@@ -32,7 +32,7 @@ _CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 
 class Token(NamedTuple):
-    kind: Kind
+    kind: TokenType
     text: str
 
 

@@ -1,8 +1,10 @@
 """Files of arrays that are written once, checked when opened, and shared between processes by mapping."""
 
+import errno
 import json
 import mmap
 import os
+import shutil
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from foldergate.disk.files import Stamp
+
 
 class Damaged(Exception):
     """A file of the index is missing, or is not what was written."""
@@ -18,6 +22,8 @@ class Damaged(Exception):
 
 def write(path: Path, details: Any, arrays: Sequence[NDArray[Any]]) -> None:
     head = json.dumps([details, [(array.dtype.str, array.shape) for array in arrays]]).encode() + b"\n"
+    if shutil.disk_usage(path.parent).free < 2 * sum(array.nbytes for array in arrays):
+        raise OSError(errno.ENOSPC, "the state's disk is nearly full")  # the database needs the room more
     draft = path.with_suffix(".draft")
     checksum = 0
     with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -28,12 +34,12 @@ def write(path: Path, details: Any, arrays: Sequence[NDArray[Any]]) -> None:
     os.replace(draft, path)
 
 
-class Sealed:
+class ArrayFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             with open(path, "rb") as file:
-                self._version = _version(os.fstat(file.fileno()))
+                self._stamp = Stamp.of(os.fstat(file.fileno()))
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
                 # Read rather than touched through the map, so that only what queries use counts as our memory.
                 checksum, length = 0, len(data) - 4
@@ -54,10 +60,6 @@ class Sealed:
     def intact(self) -> bool:
         """Whether the file is still the one that was checked. Ask before each use of the arrays."""
         try:
-            return _version(os.stat(self.path)) == self._version
+            return Stamp.of(os.stat(self.path)) == self._stamp
         except OSError:
             return False
-
-
-def _version(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

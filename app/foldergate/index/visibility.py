@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldergate.access.policy import Access
-from foldergate.workspace.paths import join
-from foldergate.workspace.search.private import private_digest
-from foldergate.workspace.search.walk import Kind, span
+from foldergate.disk.paths import join, span
+from foldergate.disk.walk import Category
+from foldergate.index.private import private_digest
 
 # _COUNTABLE follows from the rules for a whole folder. Before a path is shown, the policy is still asked by name.
 _UNDECIDED, _HIDDEN, _COUNTABLE, _VISIBLE = range(4)
@@ -44,7 +44,7 @@ class Visibility:
         if private_digest(access.policy) == self._digest:
             for entries in self._open_to(access, "", _FOLDER_LEVELS):
                 verdicts[entries] = _COUNTABLE
-            verdicts[(self._kinds != Kind.TEXT) & (self._kinds != Kind.BINARY)] = _UNDECIDED
+            verdicts[(self._kinds != Category.TEXT) & (self._kinds != Category.BINARY)] = _UNDECIDED
         return verdicts
 
     def _open_to(self, access: Access, folder: str, levels: int) -> Iterator[slice]:

@@ -13,54 +13,33 @@ from pathlib import Path
 import structlog
 
 from foldergate.config.values import MIB
-from foldergate.errors import Refusal
-from foldergate.formats.encodings import Encoding
-from foldergate.workspace.search.pool import Pool
-from foldergate.workspace.search.private import PrivatePaths
-from foldergate.workspace.search.process import YIELDING_NICENESS
-from foldergate.workspace.search.signatures import signature
-from foldergate.workspace.search.source import NO_STAMP, Place, Reader, Source, open_file, stamp_of
-from foldergate.workspace.search.table import Row, Survey, Table, write_segment, write_table
-from foldergate.workspace.search.walk import Kind, Trail, Walker
-from foldergate.workspace.search.watcher import TOO_FEW_WATCHES, Watcher
+from foldergate.disk.files import Stamp
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.tree import Tree
+from foldergate.disk.walk import Category, Walker
+from foldergate.index.entries import Signer
+from foldergate.index.private import PrivatePaths
+from foldergate.index.table import Row, Survey, Table, write_segment, write_table
+from foldergate.index.watcher import Watcher
 
 log = structlog.get_logger()
 
 LARGEST_SIGNED = 64 * MIB  # a larger file would set every bit
-_SEGMENT_BYTES = 96 * MIB  # bounds the memory that a build takes
+_SEGMENT_BYTES = 64 * MIB  # bounds the memory that a build takes
 _SMALL_TREE_BYTES = 128 * MIB  # its index is small whatever we do, so it is made for speed
 _LEAST_IN_USE = 0.8
-_BATCH = 128
-_BATCH_SECONDS = 3600
 _PROGRESS_SECONDS = 5
 _MANY_FILES = 1000  # the start of so much work is logged too
 # A write through mmap changes a file's times only if its page was clean, which it is again within this long.
 _DIRTY_NS = 40_000_000_000
 _MOST_DIRTY = 64
 
-_Signed = tuple[int, Encoding | None, bytes | None]  # the stamp, the encoding, and for text the signature
-
-
-def sign(reader: Reader, rows: list[Row], roomy: bool) -> list[_Signed | None]:
-    """The helpers' job. A file that cannot be read gives None, and so is tried by every search."""
-    deadline = time.monotonic() + _BATCH_SECONDS / 2
-    results: list[_Signed | None] = []
-    with Trail(reader.tree) as trail:
-        for row in rows:
-            results.append(None)
-            with suppress(OSError, Refusal), open_file(trail, row.path) as file:
-                source = Source(reader, file, (row.path, row.stamp, row.encoding), deadline)
-                bits = None if source.is_binary else signature(source.blocks(), roomy=roomy)
-                results[-1] = source.stamp, source.encoding, bits
-    return results
-
 
 class Builder:
-    def __init__(self, place: Place, folder: Path, watcher: Watcher, private: PrivatePaths) -> None:
-        self._tree, self._folder, self._watcher, self._private = place.tree, folder, watcher, private
-        self.pool = Pool(place, sign, niceness=YIELDING_NICENESS)
+    def __init__(self, tree: Tree, folder: Path, watcher: Watcher, private: PrivatePaths, sign: Signer) -> None:
+        self._tree, self._folder, self._watcher, self._private, self._signer = tree, folder, watcher, private, sign
         self.walk_seconds = 0.0
-        self._unwatched_files = self._tree_bytes = 0
+        self._tree_bytes = 0
         self._inodes: dict[str, int] = {}
 
     def refresh(self, old: Table | None, changed: set[str]) -> Table:
@@ -77,7 +56,6 @@ class Builder:
         segments = _worth_keeping(old, rows, new_files) if old else []
         unsigned += [n for n, row in enumerate(rows) if row.segment and row.segment not in segments]
         segments += self._sign(rows, sorted(unsigned))
-        self._mark_unwatched(rows)
         survey = Survey(began_at, self._private.digest, unwatched, self._inodes)
         if old and not new_files and survey[1:] == old.survey[1:] and rows == list(known.values()):
             return old
@@ -99,23 +77,23 @@ class Builder:
                 return True
             is_wanted = root.is_local and folder not in self._private
             with suppress(OSError):
-                if is_wanted and self._watcher.watch_folder(folder, trail.open(folder)):
-                    self._inodes[folder] = os.fstat(trail.open(folder)).st_ino
+                if is_wanted and self._watcher.watch_folder(folder, handles.open(folder)):
+                    self._inodes[folder] = os.fstat(handles.open(folder)).st_ino
                     return True
             unwatched.append(folder)
             return False
 
-        with Trail(self._tree) as trail:
-            for path, kind in Walker(trail, may_enter).walk(""):
+        with FolderHandles(self._tree) as handles:
+            for path, kind in Walker(handles, may_enter).walk(""):
                 row = Row(path, kind)
-                if kind is Kind.GONE:
+                if kind is Category.GONE:
                     continue
-                if kind is Kind.UNREADABLE or (kind is Kind.FILE and self._private.depends_on_content(path)):
+                if kind is Category.UNREADABLE or (kind is Category.FILE and self._private.depends_on_content(path)):
                     unwatched.append(path)
                     continue
-                if kind is Kind.FILE and (status := self._status_if_signable(trail, path)):
+                if kind is Category.FILE and (status := self._status_if_signable(handles, path)):
                     self._tree_bytes += status.st_size
-                    if path in known and path not in changed and known[path].stamp == stamp_of(status) != NO_STAMP:
+                    if path in known and path not in changed and known[path].stamp == Stamp.of(status).number:
                         row = known[path]
                         if status.st_ctime_ns > known_at - _DIRTY_NS:
                             maybe_dirty.append((status.st_ctime_ns, len(rows)))
@@ -123,46 +101,32 @@ class Builder:
                         unsigned.append(len(rows))
                 rows.append(row)
         for _, number in heapq.nlargest(_MOST_DIRTY, maybe_dirty):
-            rows[number] = Row(rows[number].path, Kind.FILE)
+            rows[number] = Row(rows[number].path, Category.FILE)
             unsigned.append(number)
         return rows, unsigned, unwatched
 
-    def _status_if_signable(self, trail: Trail, path: str) -> os.stat_result | None:
-        folder, _, name = path.rpartition("/")
+    def _status_if_signable(self, handles: FolderHandles, path: str) -> os.stat_result | None:
         with suppress(OSError):
-            self._watcher.watch_file(path, trail.open(folder), name)
-            status = trail.status(path)
+            status = handles.status(path)
             # Through another hard link a file can change unseen.
             if status.st_nlink == 1 and status.st_size <= LARGEST_SIGNED and stat.S_ISREG(status.st_mode):
                 return None if path in self._private else status
         return None
 
-    def _mark_unwatched(self, rows: list[Row]) -> None:
-        watched, count = self._watcher.watched_files(), 0
-        for number, row in enumerate(rows):
-            is_unwatched = row.kind in (Kind.TEXT, Kind.BINARY) and row.path not in watched
-            count += is_unwatched
-            if is_unwatched != row.is_unwatched:
-                rows[number] = row._replace(is_unwatched=is_unwatched)
-        if count and not self._unwatched_files:
-            log.warning("search checks some files' metadata each time", files=count, reason=TOO_FEW_WATCHES)
-        self._unwatched_files = count
-
     def _sign(self, rows: list[Row], numbers: list[int]) -> Iterator[str]:
         """Fill in those rows, and give the names of the segments written for them."""
         roomy = self._tree_bytes < _SMALL_TREE_BYTES
-        batches = (([rows[n] for n in numbers[at : at + _BATCH]], roomy) for at in range(0, len(numbers), _BATCH))
-        results = self.pool.map(batches, None, lambda: time.monotonic() + _BATCH_SECONDS)
+        results = self._signer([(rows[n].path, rows[n].stamp, rows[n].encoding) for n in numbers], roomy)
         signed: dict[int, memoryview] = {}
         # Unlike as many small objects, a mapping goes back to the system when it is dropped.
         room = memoryview(mmap.mmap(-1, _SEGMENT_BYTES + MIB, mmap.MAP_PRIVATE))
         size, report_at = 0, time.monotonic() + _PROGRESS_SECONDS * (len(numbers) < _MANY_FILES)
-        for done, (number, result) in enumerate(zip(numbers, (r for batch in results for r in batch), strict=True), 1):
+        for done, (number, result) in enumerate(zip(numbers, results, strict=True), 1):
             path = rows[number].path
-            rows[number] = Row(path, Kind.FILE)
+            rows[number] = Row(path, Category.FILE)
             if result:
                 stamp, encoding, bits = result
-                rows[number] = Row(path, Kind.TEXT if bits else Kind.BINARY, stamp, encoding)
+                rows[number] = Row(path, Category.TEXT if bits else Category.BINARY, stamp, encoding)
                 if bits:
                     signed[number] = room[size : size + len(bits)]
                     signed[number][:] = bits

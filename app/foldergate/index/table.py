@@ -8,7 +8,7 @@ import secrets
 import sys
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from itertools import accumulate, groupby
@@ -18,20 +18,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from foldergate.disk.paths import order, span
+from foldergate.disk.walk import Category
 from foldergate.formats.encodings import Encoding
-from foldergate.workspace.documents.jobs import REVISION
-from foldergate.workspace.search import sealed, signatures
-from foldergate.workspace.search.needs import Need
-from foldergate.workspace.search.sealed import Damaged, Sealed
-from foldergate.workspace.search.source import NO_STAMP, Task
-from foldergate.workspace.search.visibility import Visibility
-from foldergate.workspace.search.walk import Kind, order, span
+from foldergate.formats.revision import REVISION
+from foldergate.index import array_files, signatures
+from foldergate.index.array_files import ArrayFile, Damaged
+from foldergate.index.entries import NO_STAMP, Task, encoding_as_json, encoding_from_json
+from foldergate.index.requirements import Requirement
+from foldergate.index.visibility import Visibility
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.intp]
 
 # All that decides a file's text and its signature. Raise the first number when this package changes either.
-_FORMAT = f"5 {REVISION} {version('foldergate')} {version('chardet')} {sys.version_info[:2]}"
+_FORMAT = f"6 {REVISION} {version('foldergate')} {version('chardet')} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
@@ -41,7 +42,6 @@ class Row(NamedTuple):
     encoding: Encoding | None = None
     segment: str = ""  # only TEXT has a signature
     slot: int = 0
-    is_unwatched: bool = False  # if so, the row holds only while the file has this stamp
 
 
 class Survey(NamedTuple):
@@ -63,7 +63,7 @@ def write_segment(folder: Path, signed: Mapping[int, memoryview]) -> tuple[str, 
         slots |= {key: slot for slot, key in enumerate(keys, first)}
         first += 8 * matrices[-1].shape[1]
     name = f"segment-{secrets.token_hex(8)}"
-    sealed.write(folder / name, 8 * sum(map(len, signed.values())), matrices)
+    array_files.write(folder / name, 8 * sum(map(len, signed.values())), matrices)
     return name, slots
 
 
@@ -74,7 +74,7 @@ def write_table(folder: Path, rows: Sequence[Row], segments: list[str], survey: 
         "format": _FORMAT,
         "segments": segments,
         "survey": survey,
-        "encodings": [e and (e.codec, e.mark.hex(), e.media_type) for e in encodings],
+        "encodings": list(map(encoding_as_json, encodings)),
     }
     columns: list[NDArray[Any]] = [
         np.frombuffer(os.fsencode("".join(f"{row.path}\0" for row in rows)), np.uint8),
@@ -83,10 +83,9 @@ def write_table(folder: Path, rows: Sequence[Row], segments: list[str], survey: 
         np.array([encodings[row.encoding] for row in rows], np.uint16),
         np.array([segment_numbers.get(row.segment, -1) for row in rows], np.int16),
         np.array([row.slot for row in rows], np.int32),
-        np.array([row.is_unwatched for row in rows], np.bool_),
     ]
     name = f"table-{secrets.token_hex(8)}"
-    sealed.write(folder / name, details, columns)
+    array_files.write(folder / name, details, columns)
     return name
 
 
@@ -95,29 +94,29 @@ class Table:
 
     def __init__(self, path: Path, previous: "Table | None" = None) -> None:
         self.name = path.name
-        self._file = Sealed(path)
+        self._file = ArrayFile(path)
         details = self._file.details
         if details["format"] != _FORMAT:
             raise Damaged("it was written by another version")
         checked = previous.segments if previous else {}
-        self.segments: dict[str, Sealed] = {
-            name: checked[name] if name in checked and checked[name].intact() else Sealed(path.with_name(name))
+        self.segments: dict[str, ArrayFile] = {
+            name: checked[name] if name in checked and checked[name].intact() else ArrayFile(path.with_name(name))
             for name in details["segments"]
         }
         self.survey = Survey(*details["survey"])
-        self._encodings = [e and Encoding(e[0], bytes.fromhex(e[1]), e[2]) for e in details["encodings"]]
-        names, self.kinds, self._stamps, self._encoding_of, self._segment_of, self._slots, self.is_unwatched = map(
+        self._encodings = list(map(encoding_from_json, details["encodings"]))
+        names, self.kinds, self._stamps, self._encoding_of, self._segment_of, self._slots = map(
             np.array, self._file.arrays
         )
         self.paths = os.fsdecode(names.tobytes()).split("\0")[:-1]
-        self.file_count = int(np.count_nonzero(self.kinds <= Kind.BINARY))
+        self.file_count = int(np.count_nonzero(self.kinds <= Category.BINARY))
         self.size = sum(file.size for file in (self._file, *self.segments.values()))
         self._matrices = [matrix for segment in self.segments.values() for matrix in segment.arrays]
         sizes = [8 * sum(matrix.shape[1] for matrix in segment.arrays) for segment in self.segments.values()]
         self.visibility = Visibility(self.paths, self.kinds, self.survey.private_digest)
         if previous:
             self.visibility.inherit(previous.visibility)
-        self._signed = np.flatnonzero(self.kinds == Kind.TEXT)
+        self._signed = np.flatnonzero(self.kinds == Category.TEXT)
         self._bit_of = (np.array([0, *accumulate(sizes)])[self._segment_of] + self._slots)[self._signed]
 
     def intact(self) -> bool:
@@ -125,15 +124,12 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         segments = [*self.segments, ""]
-        columns = self.kinds, self._stamps, self._encoding_of, self._segment_of, self._slots, self.is_unwatched
-        for path, kind, stamp, encoding, segment, *rest in zip(self.paths, *(c.tolist() for c in columns), strict=True):
-            yield Row(path, kind, stamp, self._encodings[encoding], segments[segment], *rest)
-
-    def folders_among(self, inodes: Iterable[int]) -> list[str]:
-        return [path for inode in inodes for path in self._folders_by_inode.get(inode, ())]
+        columns = self.kinds, self._stamps, self._encoding_of, self._segment_of, self._slots
+        for path, kind, stamp, encoding, segment, slot in zip(self.paths, *(c.tolist() for c in columns), strict=True):
+            yield Row(path, kind, stamp, self._encodings[encoding], segments[segment], slot)
 
     @cached_property
-    def _folders_by_inode(self) -> dict[int, list[str]]:
+    def folders_by_inode(self) -> dict[int, list[str]]:
         folders: dict[int, list[str]] = {}
         for path, inode in self.survey.inodes.items():
             folders.setdefault(inode, []).append(path)
@@ -143,7 +139,9 @@ class Table:
         return span(self.paths, path)
 
     def ignored(self, entries: slice) -> list[str]:
-        return [self.paths[n] for n in (entries.start + np.flatnonzero(self.kinds[entries] == Kind.IGNORED)).tolist()]
+        return [
+            self.paths[n] for n in (entries.start + np.flatnonzero(self.kinds[entries] == Category.IGNORED)).tolist()
+        ]
 
     def tasks(self, numbers: Numbers) -> list[Task]:
         columns = numbers.tolist(), self._stamps[numbers].tolist(), self._encoding_of[numbers].tolist()
@@ -170,10 +168,10 @@ class Table:
         bits = np.repeat([len(matrix) for matrix in matrices], [8 * matrix.shape[1] for matrix in matrices])
         return int(bits[slots].sum()) / int(self.segments[segment].details)
 
-    def may_hold(self, need: Need) -> Mask:
+    def may_hold(self, requirement: Requirement) -> Mask:
         """The files that have to be searched."""
-        mask: Mask = self.kinds == Kind.FILE
-        packed = signatures.may_hold(self._matrices, need)
+        mask: Mask = self.kinds == Category.FILE
+        packed = signatures.may_hold(self._matrices, requirement)
         mask[self._signed] = True if packed is None else np.unpackbits(packed).view(np.bool_)[self._bit_of]
         return mask
 
