@@ -17,9 +17,9 @@ with atheris.instrument_imports(include=["foldergate"]):
     from foldergate.config.loading import Launch
     from foldergate.disk.ignore import IgnoreRules
     from foldergate.errors import Refusal
+    from foldergate.globs import Glob
     from foldergate.index import requirements, signatures
     from foldergate.store.database import Store
-    from foldergate.workspace.globs import Glob
     from foldergate.workspace.paths import show
     from foldergate.workspace.search.matcher import Matcher
     from foldergate.workspace.view import View

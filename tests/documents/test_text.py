@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from foldergate.catalog.lines import fitted_lines
 from foldergate.disk.files import OpenFile
 from foldergate.workspace import text as text_module
 from foldergate.workspace.reading import read_window
@@ -108,6 +109,10 @@ def test_any_range_of_a_huge_log_is_read_in_little_memory(site):
 def test_following_the_windows_gives_the_same_lines_as_a_plain_split(tmp_path, monkeypatch):
     monkeypatch.setattr(text_module, "BLOCK_BYTES", 64)
     rng, path = random.Random(1), tmp_path / "sample"
+
+    def render(shown):
+        return f"{shown.next_line or 0} {shown.next_column or 1}\n{shown.numbered}"
+
     for _ in range(300):
         lines = [
             "".join(rng.choices("ab é€😀\u0a0a\t", k=rng.choice([0, 3, 20, 150]))) for _ in range(rng.randint(1, 12))
@@ -115,16 +120,18 @@ def test_following_the_windows_gives_the_same_lines_as_a_plain_split(tmp_path, m
         line_end = rng.choice(["\n", "\r\n"])
         content = line_end.join(lines) + (rng.choice(["", line_end]) if lines[-1] else line_end)
         path.write_bytes(("\ufeff" + content).encode(rng.choice(["utf-8", "utf-16-le", "utf-16-be"])))
-        limits = {"max_lines": rng.randint(1, 6), "max_bytes": rng.randint(20, 400)}
+        limits = {"max_lines": rng.randint(1, 6), "max_length": rng.randint(20, 400)}
         first = line = rng.randint(1, len(lines))
         column, seen = 1, {}
         with OpenFile("sample", os.open(path, os.O_RDONLY), path.stat()) as file:
             while True:
                 window = read_window(Text(file), lambda: None, start_line=line, start_column=column, **limits)
-                assert len(window.numbered.encode()) <= limits["max_bytes"] and window.total == len(lines)
-                for number, _, piece in (row.partition("\t") for row in window.numbered.split("\n")):
+                page = fitted_lines(window, limits["max_length"], render)
+                assert len(page.encode()) <= limits["max_length"] and window.total == len(lines)
+                footer, *rows = page.split("\n")
+                for number, _, piece in (row.partition("\t") for row in rows):
                     seen[int(number)] = seen.get(int(number), "") + piece
-                if not window.has_more:
+                line, column = map(int, footer.split())
+                if not line:
                     break
-                line, column = (window.last, window.next_column) if window.next_column else (window.last + 1, 1)
         assert seen == dict(enumerate(lines[first - 1 :], first))

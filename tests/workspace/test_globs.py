@@ -1,7 +1,7 @@
 import pytest
 
 from foldergate.errors import Refusal
-from foldergate.workspace.globs import Glob
+from foldergate.globs import Glob
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,9 @@ from foldergate.workspace.globs import Glob
         ("*.{js,ts{,x}}", "a.tsx", True),
         ("{src/*.c,*.h}", "include/a.h", True),
         ("tests/", "pkg/tests/unit/a.py", True),
+        ("rep{2020..2021}.txt", "a/rep2021.txt", True),
+        ("rep{2020..2021}.txt", "a/rep2022.txt", False),
+        ("{{name}}.txt", "{{name}}.txt", True),
         ("tests/", "pkg/tests", False),
         ("!*.min.js", "a.min.js", False),
         ("!vendor", "x/vendor/a.js", False),
@@ -36,13 +39,15 @@ def test_globs_select(glob, path, expected):
 
 
 @pytest.mark.timeout(20)
-@pytest.mark.parametrize("glob", ["{a,b}" * 40, "a" * 2000, "[a", "{a," * 250 + "}" * 250 + "{b,c}"])
+@pytest.mark.parametrize(
+    "glob", ["{a,b}" * 40, "a" * 2000, "[a", "{" * 1000, "a\\", "[[:odd:]]", "{1..999}" + "a" * 900]
+)
 def test_oversized_and_malformed_globs_are_refused(glob):
     with pytest.raises(Refusal, match="glob"):
         Glob(glob)
 
 
 @pytest.mark.timeout(20)
-@pytest.mark.parametrize("glob", ["*a" * 100 + "b", "**/a*/" * 40 + "b", "{" * 1000])
+@pytest.mark.parametrize("glob", ["*a" * 100 + "b", "**/a*/" * 40 + "b"])
 def test_hostile_globs_are_answered(glob):
     assert not Glob(glob).matches("/".join(["a" * 200] * 60))

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wcmatch import glob
-
+from foldergate import globs
 from foldergate.access.patterns import PathPatterns, folded, name_regex, segments
 
 # No real name holds a NUL, so a pattern that ends in this matches one folder and nothing under it.
@@ -45,7 +44,7 @@ def followed(patterns: Iterable[str], move: Move) -> list[str]:
     if () in after or before <= after:
         return []
     needed = [("**",)] if move.is_lost or () in before else sorted(before - after)
-    return ["/".join([glob.escape(move.path), *rest]).lstrip("/") for rest in needed]
+    return ["/".join([globs.escape(move.path), *rest]).lstrip("/") for rest in needed]
 
 
 def _rests(names: list[str], folder: str) -> set[tuple[str, ...]]:

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from wcmatch import fnmatch
-
+from foldergate import globs
 from foldergate.access.caller import LOCAL_NAME
 from foldergate.access.patterns import folded, name_regex, plain, segments
 from foldergate.config.policy import USER
@@ -85,7 +84,7 @@ def idle_denies(settings: Settings) -> Iterator[str]:
     for number, rule in enumerate(settings.rules, 1):
         for pattern in rule.paths if rule.deny else ():
             for names in segments(pattern.replace(USER, "*")):
-                fixed = list(itertools.takewhile(lambda name: not fnmatch.is_magic(name), names))
+                fixed = list(itertools.takewhile(lambda name: not globs.has_wildcard(name), names))
                 if not fixed or _exists(fixed, settings):
                     continue
                 top = settings.roots[""].path.parts[1:] if "" in settings.roots else ()

@@ -6,14 +6,12 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-import bracex
-from wcmatch import fnmatch
+from foldergate import globs
 
 # Callers choose the paths that are asked about, so long ones must not pile up in memory.
 LONGEST_REMEMBERED = 256
 
 _SPACES = re.compile("[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]")
-_FLAGS = fnmatch.DOTMATCH | fnmatch.CASE | fnmatch.FORCEUNIX
 
 
 def plain(name: str) -> str:
@@ -29,15 +27,15 @@ def folded(name: str) -> str:
 def segments(pattern: str) -> list[list[str]]:
     """The names in each of the pattern's brace expansions."""
     try:
-        expansions = bracex.expand(pattern, keep_escapes=True, limit=1000)
-    except bracex.ExpansionLimitException:
-        raise ValueError(f"{pattern!r} has over 1000 alternatives; use a wildcard") from None
+        expansions = list(map(globs.escape_open_brackets, globs.expand(pattern)))
+    except ValueError as error:
+        raise ValueError(f"{pattern!r}: {error}; use a wildcard") from None
     return [[name for name in expansion.split("/") if name not in ("", ".")] for expansion in expansions]
 
 
 @functools.lru_cache(maxsize=4096)
 def name_regex(pattern: str) -> re.Pattern[str]:
-    return re.compile(fnmatch.translate(pattern, flags=_FLAGS)[0][0])
+    return re.compile(globs.translate(pattern))
 
 
 @dataclass(eq=False, slots=True)
@@ -56,7 +54,7 @@ class _Node:
         if pattern == "**":
             self.deep = self.deep or _Node(repeats=True)
             return self.deep
-        if not fnmatch.is_magic(pattern, flags=_FLAGS):
+        if not globs.has_wildcard(pattern):
             return self.names.setdefault(pattern, _Node())
         if pattern.startswith("*.") and pattern[2:].isalnum():
             return self.endings.setdefault(pattern[1:], _Node())

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from wcmatch import glob
-
+from foldergate import globs
 from foldergate.access.caller import Caller
 from foldergate.access.patterns import folded, plain
 from foldergate.config.policy import USER
@@ -46,8 +45,7 @@ def for_anybody(patterns: Iterable[str]) -> list[str]:
 
 
 def _with_name(pattern: str, user: str) -> str:
-    # Inside braces a comma would start another alternative.
-    return pattern.replace(USER, glob.escape(user).replace(",", r"\,"))
+    return pattern.replace(USER, globs.escape(user))
 
 
 def _is_folder_name(user: str) -> bool:

@@ -4,8 +4,7 @@ import functools
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from wcmatch import glob
-
+from foldergate import globs
 from foldergate.access.caller import READ_SCOPE, WRITE_SCOPE, Caller
 from foldergate.access.following import Move, NamedFolders, followed
 from foldergate.access.mistakes import check_names
@@ -35,7 +34,7 @@ class Policy:
             check_names(settings)
             self.secrets = Secrets(settings)
         self.own_files = [
-            (glob.escape(f"{name}/{inside}"), "the protection of Foldergate's own files")
+            (globs.escape(f"{name}/{inside}"), "the protection of Foldergate's own files")
             for name, root in settings.roots.items()
             for inside in root.folder.own_files
         ]

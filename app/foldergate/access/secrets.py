@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from wcmatch import glob
-
+from foldergate import globs
 from foldergate.access.patterns import PathPatterns, folded, name_regex, segments
 from foldergate.config.policy import DEFAULT_SECRETS, KEY_FILES
 from foldergate.config.settings import Settings
@@ -41,7 +40,9 @@ def _patterns(listed: Sequence[str], settings: Settings) -> PathPatterns:
             for names in segments(folded(pattern)):
                 if names and pattern[0] not in "/*" and name_regex(names[0]).fullmatch(folded(top)):
                     if len(names) > 1:
-                        labelled.append(("/".join([glob.escape(name), *names[1:]]), f"the secrets setting ({pattern})"))
+                        labelled.append(
+                            ("/".join([globs.escape(name), *names[1:]]), f"the secrets setting ({pattern})")
+                        )
                     elif not is_exempt(top):
                         raise ValueError(f"secrets: {pattern} denies all of {root.path}; serve another folder")
     return PathPatterns(labelled, folded, exempt)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from foldergate.disk.files import open_regular
-from foldergate.workspace.globs import translate
+from foldergate.globs import translate
 
 # Wildcard rules past this many characters in one file are not applied, so that no file can stall a walk.
 MAX_WILDCARD_CHARACTERS = 64 * 1024

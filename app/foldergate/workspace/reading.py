@@ -1,4 +1,4 @@
-"""A window of numbered lines out of a text of any size."""
+"""A window of lines out of a text of any size."""
 
 import bisect
 from collections.abc import Callable, Iterator
@@ -9,27 +9,18 @@ from foldergate.workspace.files import EDITABLE_BYTES
 from foldergate.workspace.text import Text
 
 
-def _labels(numbers: range) -> list[str]:
-    return [f"\n{number}\t" for number in numbers]
-
-
-# Formatting the numbers would take longer than reading the file.
-_LABELS = _labels(range(5000))
-
-
 class Window(NamedTuple):
-    numbered: str
+    lines: list[str]
     first: int
-    last: int  # below `first` if the text is empty
+    column: int  # where in the first line it starts
     total: int | None  # None if a huge file was not counted
     has_more: bool
-    next_column: int | None = None  # where the last line goes on, if it was cut
 
 
 def read_window(
-    text: Text, check: Callable[[], None], *, start_line: int, start_column: int, max_lines: int, max_bytes: int
+    text: Text, check: Callable[[], None], *, start_line: int, start_column: int, max_lines: int, max_length: int
 ) -> Window:
-    """Whole lines while they fit in `max_bytes`. Only a first line that does not fit is cut."""
+    """The lines within about `max_length` characters. A first line that is longer is cut somewhere past that length."""
     total = None
     if start_line < 0 or text.size <= EDITABLE_BYTES or text.is_counted:
         total = text.line_map(check).total
@@ -41,42 +32,23 @@ def read_window(
 
     ahead = ""
     for piece in _from_column(_from_line(text, check, start_line), start_line, start_column):
-        ahead += piece[: max_bytes + 1]
-        if len(ahead) > max_bytes:
+        ahead += piece[: max_length + 1]
+        if len(ahead) > max_length:
             break
     if not ahead and start_line > 1 and start_column == 1:
         raise _past_the_end(start_line, text.line_map(check).total)
 
-    # If `ahead` stops in mid-line, that line cannot fit with its number, so it is never taken for a whole one.
     lines = ahead.replace("\r\n", "\n").split("\n", max_lines) if "\r" in ahead else ahead.split("\n", max_lines)
-    is_cut = len(ahead) > max_bytes
+    is_cut = len(ahead) > max_length
     if not lines[-1] or (is_cut and 1 < len(lines) <= max_lines):
         lines.pop()
     shown = min(len(lines), max_lines)
-    numbered = _numbered(lines[:shown], start_line)
-    if len(numbered) * 4 > max_bytes and len(encoded := numbered.encode()) > max_bytes:
-        fitting = encoded[: max_bytes + 1].rpartition(b"\n")[0]
-        if not fitting:
-            numbered = encoded[:max_bytes].decode(errors="ignore")
-            next_column = start_column + len(numbered.partition("\t")[2])
-            return Window(numbered, start_line, start_line, total, True, next_column)
-        numbered = fitting.decode()
-        shown = numbered.count("\n") + 1
-    last = start_line + shown - 1
-    has_more = last < total if total is not None else is_cut or shown < len(lines)
-    return Window(numbered, start_line, last, total, has_more)
+    has_more = start_line + shown <= total if total is not None else is_cut or shown < len(lines)
+    return Window(lines[:shown], start_line, start_column, total, has_more)
 
 
 def _past_the_end(line: int, total: int) -> Refusal:
     return Refusal(f"start_line {line} is past the end: the file has {total} line{'s' * (total != 1)}.", "past the end")
-
-
-def _numbered(lines: list[str], first: int) -> str:
-    end = first + len(lines)
-    parts = lines * 2
-    parts[0::2] = _LABELS[first:end] if end <= len(_LABELS) else _labels(range(first, end))
-    parts[1::2] = lines
-    return "".join(parts)[1:]
 
 
 def _from_line(text: Text, check: Callable[[], None], line: int) -> Iterator[str]:

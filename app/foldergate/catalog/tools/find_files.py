@@ -10,7 +10,7 @@ from foldergate.catalog.tool import Arguments, tool
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.walk import Category, is_gone
 from foldergate.errors import TimedOut
-from foldergate.workspace.globs import Glob
+from foldergate.globs import Glob
 from foldergate.workspace.paths import show
 from foldergate.workspace.search.pages import FOOTER_BYTES, counted, fitting, glob_advice, same_call, skipped
 from foldergate.workspace.search.selection import Selection

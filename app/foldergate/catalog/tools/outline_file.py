@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
+from foldergate.catalog.render import fitted, next_call, with_footer
 from foldergate.catalog.tool import Arguments, tool
 from foldergate.workspace.content import outline_of
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
-_GAPS = "[macros or syntax errors may hide some definitions: search_files finds any name]"
-_FOOTER_BYTES = 80 + len(_GAPS)
+_GAPS = "macros or syntax errors may hide some definitions: search_files finds any name"
 
 
 class OutlineFile(Arguments):
@@ -27,17 +27,16 @@ def outline_file(view: View, arguments: OutlineFile) -> str:
         return f"{show(file.path)} has no definitions or headings. Use read_file."
     if arguments.depth:
         sections = [section for section in sections if section.depth < arguments.depth]
-    lines: list[str] = []
-    room = view.max_result_bytes - _FOOTER_BYTES
-    for index in range(arguments.offset, len(sections)):
-        section = sections[index]
-        line = f"{'  ' * section.depth}{section.first}-{section.last} {section.title}"
-        room -= len(line.encode(errors="backslashreplace")) + 1
-        if room < 0 and lines:
-            depth = f"depth={arguments.depth}, " if arguments.depth else ""
-            lines.append(f"[{len(sections) - index} more entries: outline_file({depth}offset={index})]")
-            break
-        lines.append(line)
-    if arguments.offset and not lines:
+    rest = sections[arguments.offset :]
+    if arguments.offset and not rest:
         return f"offset {arguments.offset} is past the end: the outline has {len(sections)} entries."
-    return "\n".join([*lines, _GAPS] if may_have_gaps else lines)
+    lines = [f"{'  ' * s.depth}{s.first}-{s.last} {s.title}" for s in rest[: view.max_result_bytes]]
+
+    def render(count: int) -> str:
+        notes = [_GAPS] if may_have_gaps else []
+        if count < len(rest):
+            call = next_call("outline_file", depth=arguments.depth, offset=arguments.offset + count)
+            notes.insert(0, f"{len(rest) - count} more entries: {call}")
+        return with_footer(lines[:count], notes)
+
+    return fitted(view.max_result_bytes, len(lines), render)

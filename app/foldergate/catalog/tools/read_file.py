@@ -2,6 +2,8 @@
 
 from pydantic import Field
 
+from foldergate.catalog.lines import Shown, fitted_lines
+from foldergate.catalog.render import next_call, with_footer
 from foldergate.catalog.tool import Arguments, Image, Result, tool
 from foldergate.config.values import KIB
 from foldergate.workspace.content import content_of, describe_binary
@@ -11,7 +13,6 @@ from foldergate.workspace.reading import Window, read_window
 from foldergate.workspace.view import View
 
 _QUICK_BYTES = 64 * KIB
-_HEADER_AND_FOOTER_BYTES = 300
 
 
 class ReadFile(Arguments):
@@ -43,21 +44,27 @@ def read_file(view: View, arguments: ReadFile) -> Result:
             start_line=arguments.start_line or 1,
             start_column=arguments.start_column,
             max_lines=arguments.max_lines,
-            max_bytes=max(100, view.max_result_bytes - _HEADER_AND_FOOTER_BYTES - len(name.encode())),
+            max_length=view.max_result_bytes,
         )
     facts = f"version={text.version}" + (f" encoding={label}" if (label := text.encoding.label) else "")
-    if window.last < window.first:
+    if not window.lines:
         return f"{name} is empty {facts}"
     total = "" if window.total is None else f" of {window.total}"
-    column = f" from column {arguments.start_column}" if arguments.start_column > 1 else ""
-    return f"{name} lines {window.first}-{window.last}{total}{column} {facts}\n{window.numbered}{_footer(window)}"
+    column = f" from column {window.column}" if window.column > 1 else ""
+
+    def render(shown: Shown) -> str:
+        header = f"{name} lines {window.first}-{shown.last}{total}{column} {facts}"
+        return with_footer([header, shown.numbered], _rest(window, shown))
+
+    return fitted_lines(window, view.max_result_bytes, render)
 
 
-def _footer(window: Window) -> str:
-    if window.next_column:
-        return f"\n[line {window.last} goes on: read_file(start_line={window.last}, start_column={window.next_column})]"
-    if not window.has_more:
-        return ""
-    count = "" if window.total is None else f"{window.total - window.last} "
-    lines = "line" if count == "1 " else "lines"
-    return f"\n[{count}more {lines}: read_file(start_line={window.last + 1}), or outline_file]"
+def _rest(window: Window, shown: Shown) -> list[str]:
+    if shown.next_line is None:
+        return []
+    call = next_call("read_file", start_line=shown.next_line, start_column=shown.next_column)
+    if shown.next_column:
+        return [f"line {shown.last} goes on: {call}"]
+    left = None if window.total is None else window.total - shown.last
+    amount = {None: "more lines", 1: "1 more line"}.get(left, f"{left} more lines")
+    return [f"{amount}: {call}, or outline_file"]

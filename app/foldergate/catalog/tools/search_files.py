@@ -9,8 +9,8 @@ from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import order
 from foldergate.disk.walk import Category
 from foldergate.errors import TimedOut
+from foldergate.globs import Glob
 from foldergate.index.syntax import escaped, in_either_form
-from foldergate.workspace.globs import Glob
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.search.content import Outcome, search
 from foldergate.workspace.search.pages import FOOTER_BYTES, counted, fitting, glob_advice, hit_page, same_call, skipped

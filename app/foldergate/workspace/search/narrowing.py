@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldergate.disk.walk import Category
+from foldergate.globs import Glob, plain_pieces
 from foldergate.index.entries import Task
 from foldergate.index.requirements import Requirement
 from foldergate.index.table import Mask, Numbers, Table
-from foldergate.workspace.globs import Glob, plain_pieces
 from foldergate.workspace.view import View
 
 _BY_ENDING_ALONE = re.compile(r"\*\*/\*[^*?\[\\/]*")

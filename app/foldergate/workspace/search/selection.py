@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import is_within, order
 from foldergate.disk.walk import Category, Walker
+from foldergate.globs import Glob
 from foldergate.index.entries import NO_STAMP, Task
 from foldergate.index.requirements import Requirement
-from foldergate.workspace.globs import Glob
 from foldergate.workspace.view import View
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Wildcards: the globs that callers pass to tools, and the translation that .gitignore rules share with them.
+"""The one language of wildcards: for rules, secrets, the globs that callers pass to tools, and .gitignore files.
 
 No pattern can make a match take more than (length of pattern) x (length of path) steps: every star commits to the
 first place where the rest of its piece fits, which is always as good as any later one.
@@ -6,12 +6,14 @@ first place where the rest of its piece fits, which is always as good as any lat
 
 import re
 import unicodedata
-from itertools import pairwise
+
+import bracex
 
 from foldergate.errors import Refusal
 
 MAX_GLOB_LENGTH = 1024
-MAX_ALTERNATIVES = 64
+MAX_ALTERNATIVES = 1000
+_MAX_EXPANDED_LENGTH = 64 * 1024
 
 _NAMED_CLASSES = {
     "alnum": "0-9A-Za-z",
@@ -29,6 +31,29 @@ _NAMED_CLASSES = {
 }
 _TOKEN = re.compile(r"\*+|\\.|\[[!^]?+\]?+(?:\[:\w{0,16}:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _CLASS_MEMBER = re.compile(r"\[:(\w{0,16}):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
+
+
+def expand(glob: str) -> list[str]:
+    """Every alternative of braces such as `{a,b}` and `{2020..2026}`. Raises ValueError if there are too many."""
+    try:
+        alternatives: list[str] = bracex.expand(glob, keep_escapes=True, limit=MAX_ALTERNATIVES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"its braces give over {MAX_ALTERNATIVES} alternatives, or nest too deeply") from None
+    return alternatives
+
+
+def escape_open_brackets(glob: str) -> str:
+    """Make each [ that is never closed part of a name. A rule needs this, since its paths take no backslash."""
+    return "".join(r"\[" if token == "[" else token for token in _TOKEN.findall(glob))
+
+
+def escape(text: str) -> str:
+    """A glob that matches only `text`, inside braces too."""
+    return re.sub(r"[\\*?\[\]{},!]", r"\\\g<0>", text)
+
+
+def has_wildcard(glob: str) -> bool:
+    return not set(glob).isdisjoint("*?[\\")
 
 
 def translate(pattern: str) -> str:
@@ -111,7 +136,9 @@ class Glob:
         self.negated = pattern.startswith("!")
         body = unicodedata.normalize("NFC", pattern.removeprefix("!"))
         try:
-            self.alternatives = [_anchored(one) for one in _expand_braces(body)]
+            self.alternatives = [_anchored(one) for one in expand(body)]
+            if sum(map(len, self.alternatives)) > _MAX_EXPANDED_LENGTH:
+                raise ValueError("its braces make it too long")
             source = "|".join(translate(one) for one in self.alternatives)
         except ValueError as error:
             raise Refusal(f"The glob is not valid: {error}. Put \\ before a sign that is part of the name.") from None
@@ -139,32 +166,3 @@ def _anchored(glob: str) -> str:
     start = "" if "/" in glob.rstrip("/") else "**/"
     end = "**" if glob.endswith("/") else ""
     return start + glob.removeprefix("./").lstrip("/") + end
-
-
-def _expand_braces(glob: str) -> list[str]:
-    """Every alternative. Braces that hold no comma, as in `{{name}}.txt`, are part of the name."""
-    done: list[str] = []
-    pending = [glob]
-    while pending:
-        glob = pending.pop()
-        if cuts := _first_choice(glob):
-            pending += (glob[: cuts[0]] + glob[a + 1 : b] + glob[cuts[-1] + 1 :] for a, b in pairwise(cuts))
-        else:
-            done.append(glob)
-        if len(done) + len(pending) > MAX_ALTERNATIVES:
-            raise Refusal(f"The glob's braces give more than {MAX_ALTERNATIVES} alternatives.")
-    return done
-
-
-def _first_choice(glob: str) -> list[int]:
-    """Where the leftmost pair of braces that holds a comma opens, has its commas and closes."""
-    opened: list[list[int]] = []
-    choices = []
-    for token in re.finditer(r"\\.|[{,}]", glob):
-        if token[0] == "{":
-            opened.append([token.start()])
-        elif opened and token[0] == ",":
-            opened[-1].append(token.start())
-        elif opened and token[0] == "}" and len(cuts := opened.pop()) > 1:
-            choices.append([*cuts, token.start()])
-    return min(choices, default=[])
