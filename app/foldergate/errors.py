@@ -63,6 +63,10 @@ class TimedOut(ServerFault):
         super().__init__(message, "deadline passed")
 
 
+class WouldBlock(Exception):
+    """A call that began on the event loop has met slow work. It is run again in a thread."""
+
+
 @contextmanager
 def as_setup_error(config_file: Path | None) -> Iterator[None]:
     """For checks of the settings, which raise ValueError."""

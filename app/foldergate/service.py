@@ -28,6 +28,7 @@ from foldergate.http.metrics import worker_metrics
 from foldergate.http.pages import Pages
 from foldergate.logs import configure_logging
 from foldergate.store.database import Store
+from foldergate.workspace.changes import in_place
 from foldergate.workspace.changes.history import adopting, pruning
 from foldergate.workspace.workspace import Workspace
 
@@ -45,6 +46,7 @@ def create_app(policies: PolicySource) -> ASGIApp:
     control.every(HOUR, lambda: pruning.prune(store, settings.history))
     policies.listeners.append(lambda policy: log_unknown_users(policy.settings, store))
     workspace = Workspace(settings, store)
+    in_place.repair(settings.state_path)
     adopting.add_missing_readers(workspace, policies.current)
 
     # Host, Origin and body size are checked further out, for every route and for each caller.

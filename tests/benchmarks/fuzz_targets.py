@@ -20,8 +20,8 @@ with atheris.instrument_imports(include=["foldergate"]):
     from foldergate.globs import Glob
     from foldergate.index import requirements, signatures
     from foldergate.store.database import Store
+    from foldergate.workspace.matching.matcher import Matcher
     from foldergate.workspace.paths import show
-    from foldergate.workspace.search.matcher import Matcher
     from foldergate.workspace.view import View
     from foldergate.workspace.workspace import Workspace
 

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+from inotify_simple import INotify, flags
 
 from tests.support.client import ERAS, RpcError
 from tests.support.site import ALLOW_ALL, NO_LIMITS
@@ -78,6 +79,17 @@ def test_a_huge_folder_is_paged(site):
     assert offset == len(first) - 1
     assert client.ok("list_directory", offset=offset).startswith(f"[FILE] {offset:06} ")
     assert client.ok("list_directory", offset=99_999) == "[FILE] 099999 (0 B)"
+
+    with INotify() as watch:
+        watch.add_watch(site.root, flags.ACCESS | flags.ONLYDIR)
+        scans = 0
+        for offset in range(500, 20_000, 500):
+            assert client.ok("list_directory", offset=offset).startswith(f"[FILE] {offset:06} ")
+            scans += any(not event.name for event in watch.read(timeout=0))
+    assert scans <= 4
+    (site.root / "000000").unlink()
+    assert client.ok("list_directory", offset=20_000).startswith("[FILE] 020001 ")
+    assert "Use list_directory" in client.error("read_file", file_path="00001x")
 
 
 def test_pages_of_a_deep_tree_join_up_within_the_size_cap(client, shared_site):

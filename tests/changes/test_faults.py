@@ -25,11 +25,8 @@ from foldergate.config.loading import Launch
 from foldergate.errors import Refusal, TimedOut
 from foldergate.store.database import StoreError
 from foldergate.workspace.changes import disk, locks, syscalls
-from foldergate.workspace.changes.deleting import delete
 from foldergate.workspace.changes.moving import move
-from foldergate.workspace.changes.restoring import restore
-from foldergate.workspace.changes.targets import Aim, claimed
-from foldergate.workspace.changes.writing import edit, write
+from foldergate.workspace.changes.writing import write
 from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
@@ -217,7 +214,7 @@ def view(site):
 
 
 def edit_a(view):
-    return edit(view, "a", "one", "two", replace_all=False, dry_run=False, expected_version="")
+    return view.edit("a", "one", "two", replace_all=False, dry_run=False)
 
 
 def just_before(monkeypatch, module, name, interference):
@@ -233,7 +230,7 @@ def just_before(monkeypatch, module, name, interference):
 
 @pytest.mark.parametrize(
     ("module", "step", "change"),
-    [(disk, "_sweep", edit_a), (disk, "exchange", edit_a), (os, "rename", lambda view: delete(view, "a"))],
+    [(disk, "_sweep", edit_a), (disk, "exchange", edit_a), (os, "rename", lambda view: view.delete("a"))],
 )
 def test_what_another_program_saves_in_the_middle_of_a_change_survives(site, view, monkeypatch, module, step, change):
     just_before(monkeypatch, module, step, lambda: site.write({"a": "ONE"}))
@@ -256,36 +253,39 @@ def test_what_another_program_makes_at_the_destination_survives(site, view, monk
 def test_every_change_works_on_a_file_system_whose_rename_takes_no_flags(site, view, monkeypatch):
     monkeypatch.setattr(syscalls, "_rename_with_flag", None)
     edit_a(view())
-    write(view(), "x/b", "new", "")
-    move(view(), "a", "x/a")
-    move(view(), "x", "y")
-    delete(view(), "y/b")
-    restore(view(), "y/b", "")
+    view().write("x/b", "new", "")
+    view().move("a", "x/a")
+    view().move("x", "y")
+    view().delete("y/b")
+    view().restore("y/b", "")
     assert everything_in(site.root) == {"y": None, "y/a": b"two", "y/b": b"new"}
 
 
 def test_a_deadline_stops_a_change_before_its_intent_and_never_after(site, view, monkeypatch):
     late = view()
-    just_before(monkeypatch, os, "pread", lambda: setattr(late, "deadline", 0))
+    just_before(monkeypatch, os, "pread", lambda: late.stop_at(0))
     with pytest.raises(TimedOut):
         edit_a(late)
     assert ((site.root / "a").read_text(), site.audit()) == ("one", [])
 
     late = view()
-    just_before(monkeypatch, disk, "replace", lambda: setattr(late, "deadline", 0))
+    just_before(monkeypatch, disk, "replace", lambda: late.stop_at(0))
     edit_a(late)
     assert (site.root / "a").read_text() == "two"
 
 
 def test_a_change_that_waits_gives_up_at_its_deadline_and_others_go_on(site, view, monkeypatch):
-    with claimed(view(), Aim("A", "write")):
-        write(view(), "b", "x", "")
+    def while_a_is_being_changed():
+        view().write("b", "x")
         hurried = view()
         # The clock starts only as the wait does, since any earlier step that is late gives another message.
-        just_before(monkeypatch, locks, "turn", lambda: setattr(hurried, "deadline", time.monotonic() + 0.2))
+        just_before(monkeypatch, locks, "turn", lambda: hurried.stop_at(time.monotonic() + 0.2))
         with pytest.raises(TimedOut, match="busy"):
             edit_a(hurried)
-    assert everything_in(site.root) == {"a": b"one", "b": b"x"}
+
+    just_before(monkeypatch, disk, "replace", while_a_is_being_changed)
+    view().edit("a", "one", "first", replace_all=False, dry_run=False)
+    assert everything_in(site.root) == {"a": b"first", "b": b"x"}
 
 
 def test_an_old_stray_is_swept_and_a_fresh_one_of_another_file_is_not(site, view, monkeypatch):
@@ -293,7 +293,7 @@ def test_an_old_stray_is_swept_and_a_fresh_one_of_another_file_is_not(site, view
     edit_a(view())
     assert len(strays(site.root)) == 1
     monkeypatch.setattr(disk, "_ABANDONED_SECONDS", -1)
-    write(view(), "b", "x", "")
+    view().write("b", "x", "")
     assert strays(site.root) == []
 
 
@@ -314,10 +314,10 @@ def test_a_folder_that_cannot_be_given_its_permissions_is_not_left_behind(site, 
         raise OSError(5, "Input/output error")
 
     (site.root / "folder").mkdir(0o750)
-    delete(view(), "folder")
+    view().delete("folder")
     monkeypatch.setattr(os, "fchmod", fail)
     with pytest.raises(Refusal, match="not changed"):
-        restore(view(), "folder", "")
+        view().restore("folder", "")
     assert everything_in(site.root) == {"a": b"one"}
 
 
@@ -338,7 +338,7 @@ def test_where_the_system_has_a_full_flush_as_macos_does_it_is_used(view, monkey
     flushed = []
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", lambda handle, *call: flushed.append((os.fstat(handle).st_mode, *call)))
-    write(view(), "b", "x", "")
+    view().write("b", "x", "")
     assert {stat.S_IFMT(mode) for mode, command, *_ in flushed if command == 51} == {stat.S_IFREG, stat.S_IFDIR}
 
 

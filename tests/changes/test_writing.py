@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from foldergate.workspace.files import EDITABLE_BYTES
+from foldergate.workspace.amounts import EDITABLE_BYTES
 from tests.changes.sandbox import everything_in, version_in
 
 

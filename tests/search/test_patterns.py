@@ -9,7 +9,7 @@ import pytest
 
 from foldergate.errors import Refusal
 from foldergate.index import requirements, signatures, syntax
-from foldergate.workspace.search.matcher import Matcher
+from foldergate.workspace.matching.matcher import Matcher
 from tests.support.tools import program
 
 WORDS = ["foo", "Foo", "bar", "BARK", "café", "CAFÉ", "Müller", "straße", "STRAẞE", "ſtar", "bar\u212a", "σοφός", "x_1"]

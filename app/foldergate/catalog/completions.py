@@ -7,8 +7,6 @@ import mcp_types as types
 
 from foldergate.access.patterns import folded
 from foldergate.catalog.resources import name_of
-from foldergate.disk.paths import join
-from foldergate.errors import Refusal
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
@@ -17,15 +15,11 @@ _MOST = 100  # the protocol's limit
 
 def complete_path(view: View, typed: str) -> types.Completion:
     folder_text, _, start = typed.rpartition("/")
-    try:
-        folder = view.find_entry(folder_text)
-        entries = view.entries(folder.path) if folder.kind == "folder" else []
-    except Refusal as refusal:
-        view.record.refuse(refusal)
-        entries = []
+    folder = view.find_entry(folder_text)
+    entries = view.entries(folder.path) if folder.kind == "folder" else []
     start = folded(start)
     matches = [entry for entry in entries if folded(show(entry.name)).startswith(start)]
-    values = [join(folder_text, name_of(entry)) for entry in matches[:_MOST]]
+    values = [f"{folder_text}/{name_of(entry)}" if folder_text else name_of(entry) for entry in matches[:_MOST]]
     return types.Completion(values=values, total=len(matches), has_more=len(matches) > _MOST)
 
 

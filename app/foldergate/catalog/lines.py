@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from foldergate.catalog.render import fits, fitted
-from foldergate.workspace.reading import Window
+from foldergate.workspace.results import Window
 
 # Formatting the numbers would take longer than reading the file.
 _LABELS = [f"\n{number}\t" for number in range(5000)]

@@ -10,9 +10,7 @@ import mcp_types as types
 from foldergate.catalog.lines import Shown, fitted_lines
 from foldergate.catalog.render import next_call
 from foldergate.catalog.tool import Arguments
-from foldergate.workspace.content import text_of
 from foldergate.workspace.paths import show
-from foldergate.workspace.reading import read_window
 from foldergate.workspace.view import View
 
 
@@ -22,7 +20,7 @@ class PromptArguments(Arguments):
 
 def _review_file(view: View, file_path: str) -> str:
     with view.open(file_path) as file:
-        text_of(view, file)  # refuses a file that has no lines to review
+        file.text()  # refuses a file that has no lines to review
         name = show(file.path)
     return (
         f"Review the file {name}. Read it with the read_file tool, to its end. Then give:\n"
@@ -36,11 +34,8 @@ def _review_file(view: View, file_path: str) -> str:
 
 def _code_review(view: View, file_path: str) -> str:
     with view.open(file_path) as file:
-        room = view.max_result_bytes
-        window = read_window(
-            text_of(view, file), view.check_deadline, start_line=1, start_column=1, max_lines=room, max_length=room
-        )
-    return fitted_lines(window, room, functools.partial(_code_review_text, show(file.path)))
+        window = file.lines()
+    return fitted_lines(window, view.max_result_bytes, functools.partial(_code_review_text, show(file.path)))
 
 
 def _code_review_text(name: str, shown: Shown) -> str:

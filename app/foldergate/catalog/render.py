@@ -37,12 +37,16 @@ def with_footer(lines: Iterable[str], notes: Iterable[str]) -> str:
     return "\n".join([*lines, f"[{footer}]"] if footer else lines)
 
 
-def next_call(tool: str, *, same_arguments: bool = False, **arguments: str | int | None) -> str:
+def next_call(tool: str, *before: str, **arguments: str | int | None) -> str:
     """A call as a model should make it. Arguments that are None are left out."""
     given = [
         f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items() if value is not None
     ]
-    return f"{tool}({', '.join(['same arguments', *given] if same_arguments else given)})"
+    return f"{tool}({', '.join([*before, *given])})"
+
+
+def same_call(tool: str, **changes: str | int | None) -> str:
+    return next_call(tool, "same arguments", **changes)
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -13,15 +13,14 @@ import mcp_types as types
 
 from foldergate.access.control import Call
 from foldergate.catalog.summary import summarise
+from foldergate.catalog.tools.list_directory import listing
 from foldergate.config.policy import Limits
 from foldergate.errors import Refusal
-from foldergate.workspace.content import content_of
-from foldergate.workspace.documents import Picture
-from foldergate.workspace.files import Entry, show_size
-from foldergate.workspace.listing import listing
+from foldergate.workspace.amounts import show_size
+from foldergate.workspace.content import Binary, Content
 from foldergate.workspace.paths import show
+from foldergate.workspace.results import Entry
 from foldergate.workspace.view import View
-from foldergate.workspace.walking import Skipped, breadth_first
 
 _FILES = "file:///files/"
 _PAGE = 100
@@ -39,9 +38,9 @@ def _json(value: object) -> str:
 
 
 def _settings(view: View, call: Call) -> str:
-    access, left = view.access, call.bucket.left()
-    served = view.workspace.settings.roots
-    visible = [entry.name for entry in view.entries("")] if view.tree.has_named_roots else [""]
+    access, left = call.access, call.bucket.left()
+    served = view.settings.roots
+    visible = [""] if "" in served else [entry.name for entry in view.entries("")]
     return _json(
         {
             "user": access.caller.user,
@@ -86,9 +85,7 @@ def list_resources(view: View, cursor: str | None) -> types.ListResourcesResult:
         after = "" if cursor is None else os.fsdecode(bytes.fromhex(cursor))
     except ValueError:
         raise Refusal("Invalid cursor. List again without one.", "invalid cursor") from None
-    entries = sorted(
-        entry for entry in breadth_first(view, "", 1, False, Skipped()) if entry.kind in ("file", "folder")
-    )
+    entries = sorted(entry for entry in view.walk("", include_ignored=False) if entry.kind in ("file", "folder"))
     page = list(itertools.islice((entry for entry in entries if entry.name > after), _PAGE + 1))
     fixed = [
         types.Resource(uri=uri, name=resource.name, description=resource.description, mime_type=resource.media_type)
@@ -109,7 +106,7 @@ def name_of(entry: Entry) -> str:
 
 def read_resource(view: View, call: Call, uri: str) -> types.TextResourceContents | types.BlobResourceContents:
     if fixed := _FIXED.get(uri):
-        view.record.operation = fixed.name
+        call.record.operation = fixed.name
         return _within_cap(view, uri, fixed.read(view, call), fixed.media_type)
     if not (uri + "/").startswith(_FILES):
         raise Refusal(
@@ -119,19 +116,21 @@ def read_resource(view: View, call: Call, uri: str) -> types.TextResourceContent
     if view.find_entry(path).kind == "folder":
         return _within_cap(view, uri, listing(view, path), "text/plain")
     with view.open(path) as file:
-        text = content_of(view, file)
-        if isinstance(text, Picture):
-            return types.BlobResourceContents(
-                uri=uri, blob=base64.b64encode(text.content).decode(), mime_type=text.media_type
-            )
+        try:
+            text = file.text()
+        except Binary as binary:
+            return _blob(view, uri, file, binary.media_type)
         if text.size > 4 * view.max_result_bytes:  # no encoding shrinks by more than that
             raise _too_large(view, text.size)
-        if text.encoding.codec is None:
-            blob = base64.b64encode(file.read(0, file.size)).decode()
-            if len(blob) > view.max_result_bytes:
-                raise _too_large(view, len(blob))
-            return types.BlobResourceContents(uri=uri, blob=blob, mime_type=text.encoding.media_type)
         return _within_cap(view, uri, "".join(block for _, block in text.blocks()), _text_type(file.path))
+
+
+def _blob(view: View, uri: str, file: Content, media_type: str) -> types.BlobResourceContents:
+    picture = file.picture()
+    if not picture and (encoded_size := (file.size + 2) // 3 * 4) > view.max_result_bytes:
+        raise _too_large(view, encoded_size)
+    content, media_type = picture or (file.original(0, file.size), media_type)
+    return types.BlobResourceContents(uri=uri, blob=base64.b64encode(content).decode(), mime_type=media_type)
 
 
 def _text_type(path: str) -> str:

@@ -10,9 +10,9 @@ import structlog
 
 from foldergate.access.control import Call
 from foldergate.access.record import CallRecord, current_record
-from foldergate.errors import Cancelled, Refusal, ServerFault, TimedOut
+from foldergate.errors import Cancelled, Refusal, ServerFault, TimedOut, WouldBlock
 from foldergate.store.database import StoreError, describe
-from foldergate.workspace.view import View, WouldBlock
+from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 
 log = structlog.get_logger()
@@ -42,7 +42,7 @@ class Runner:
                     await asyncio.sleep(0)
                     return result
                 except WouldBlock:
-                    view.on_loop = False
+                    view = View(self._workspace, call.access, call.record)
                     call.record.paths.clear()
             return await self._in_thread(call, work, view, changes)
         except Refusal:
@@ -57,17 +57,17 @@ class Runner:
     async def _in_thread(self, call: Call, work: Callable[[View], T], view: View, changes: bool) -> T:
         """Only work in a thread takes long enough to be worth cancelling, so only here is the caller watched."""
         context = contextvars.Context()
-        context.run(current_record.set, view.record)
+        context.run(current_record.set, call.record)
         result = asyncio.get_running_loop().run_in_executor(self._threads, context.run, work, view)
         cancelled = asyncio.ensure_future(call.cancelled())
         try:
-            seconds = view.access.limits.call_timeout_seconds
+            seconds = call.access.limits.call_timeout_seconds
             either: list[asyncio.Future[Any]] = [result, cancelled]
             await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         finally:
             is_cancelled = cancelled.done()
             cancelled.cancel()
-            view.deadline = 0  # stops the work, if it is still running
+            view.stop_at(0)  # stops the work, if it is still running
         if not result.done():
             # Giving up on a change would report an outcome that may not be the real one.
             await asyncio.wait([result], timeout=None if changes else _GRACE_SECONDS)
@@ -89,14 +89,3 @@ def _as_refusal(error: Exception, record: CallRecord) -> Refusal:
         return ServerFault(f"The server could not use the file: {cause}.", cause)
     log.exception("call crashed", request_id=record.request_id, operation=record.operation)
     return ServerFault(f"Internal error in request {record.request_id}.", f"crash: {type(error).__name__}")
-
-
-def capped(text: str, max_bytes: int) -> str:
-    """The last defence of the size cap. Tools page their own results, so as to name the next call."""
-    if text.isascii() and len(text) <= max_bytes:
-        return text
-    content = text.encode(errors="backslashreplace")  # a lone surrogate would break the reply
-    if len(content) > max_bytes:
-        note = f"\n[cut at {max_bytes} bytes: ask for less at once]"
-        return content[: max_bytes - len(note)].decode(errors="ignore") + note
-    return content.decode()

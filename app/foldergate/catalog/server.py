@@ -16,10 +16,12 @@ from foldergate.access.policy import Access
 from foldergate.catalog import resources
 from foldergate.catalog.completions import complete_path, complete_uri_path
 from foldergate.catalog.prompts import PROMPTS, PromptArguments
-from foldergate.catalog.runner import Runner, capped
-from foldergate.catalog.tool import Image, Tool, all_tools
+from foldergate.catalog.render import capped
+from foldergate.catalog.runner import Runner
+from foldergate.catalog.tool import Tool, all_tools
 from foldergate.config.settings import Settings
-from foldergate.errors import Denied, Refusal, ServerFault, SetupError
+from foldergate.errors import Cancelled, Denied, Refusal, ServerFault, SetupError, TimedOut
+from foldergate.workspace.results import Picture
 from foldergate.workspace.workspace import Workspace
 
 Context = ServerRequestContext[Any, Any]
@@ -157,7 +159,7 @@ class _Catalog:
             call.record.refuse(refusal)
             _note_aim(call, params.arguments)
             return _tool_result({"type": "text", "text": capped(str(refusal), max_bytes)}, is_error=True)
-        if isinstance(result, Image):
+        if isinstance(result, Picture):
             data = base64.b64encode(result.content).decode()
             return _tool_result({"type": "image", "data": data, "mimeType": result.media_type})
         return _tool_result({"type": "text", "text": capped(result, max_bytes)})
@@ -210,5 +212,11 @@ class _Catalog:
         if not is_path:
             return types.CompleteResult(completion=types.Completion(values=[]))
         complete = complete_path if isinstance(params.ref, types.PromptReference) else complete_uri_path
-        completion = await self._runner.run(call, lambda view: complete(view, params.argument.value))
+        try:
+            completion = await self._runner.run(call, lambda view: complete(view, params.argument.value))
+        except (Cancelled, ServerFault, TimedOut):
+            raise
+        except Refusal as refusal:  # a folder that is still being typed
+            call.record.refuse(refusal)
+            completion = types.Completion(values=[], total=0, has_more=False)
         return types.CompleteResult(completion=completion)

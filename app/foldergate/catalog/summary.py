@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from foldergate.config.values import MIB
-from foldergate.disk.paths import join
 from foldergate.errors import Refusal
-from foldergate.workspace.content import text_of
 from foldergate.workspace.view import View
 
 Summary = dict[str, Any]
@@ -19,7 +17,7 @@ _REQUIREMENT_NAME = re.compile(r"\s*([A-Za-z0-9][A-Za-z0-9._-]*)")
 
 
 def summarise(view: View) -> Summary:
-    if not view.tree.has_named_roots:
+    if "" in view.settings.roots:
         return _project(view, "")
     return {"projects": [{"root": entry.name} | _project(view, entry.path) for entry in view.entries("")]}
 
@@ -33,12 +31,12 @@ def _project(view: View, folder: str) -> Summary:
 
 
 def _read(view: View, folder: str, name: str) -> Summary:
-    path = join(folder, name)
+    path = f"{folder}/{name}" if folder else name
     try:
         with view.open(path) as file:
             if file.size > _LARGEST_MANIFEST:
                 return {"source": path, "error": f"{name} is over 1 MiB; use read_file"}
-            text = "".join(block for _, block in text_of(view, file).blocks())
+            text = "".join(block for _, block in file.text().blocks())
         return {"source": path} | _MANIFESTS[name](text)
     except (Refusal, ValueError, RecursionError) as error:
         return {"source": path, "error": f"{name} cannot be read: {error}"}

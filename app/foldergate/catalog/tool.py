@@ -6,7 +6,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeVar, get_type_hints
+from typing import Any, Self, TypeVar, get_type_hints
 
 import mcp_types as types
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from foldergate.config.policy import Action
 from foldergate.errors import Refusal
+from foldergate.workspace.results import Picture
 from foldergate.workspace.view import View
 
 
@@ -53,12 +54,7 @@ def _describe(problem: ErrorDetails) -> str:
     return f"{str(problem['loc'][0])[:60]}: {cause}" if problem["loc"] else cause
 
 
-class Image(NamedTuple):
-    content: bytes
-    media_type: str
-
-
-Result = str | Image
+Result = str | Picture
 A = TypeVar("A", bound=Arguments)
 
 

@@ -2,8 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,24 +61,6 @@ class Tree:
             return self.roots[""], path
         name, _, inside = path.partition("/")
         return self.roots.get(name), inside
-
-    @contextmanager
-    def folder(self, path: str, on_the_way: Callable[[str, int], object] | None = None) -> Iterator[int]:
-        """A handle on a folder, reached through no link. `on_the_way` is given each folder's path and handle."""
-        root, inside = self.split(path)
-        if root is None:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
-        handle, reached = root.open(), root.name
-        try:
-            for name in filter(None, inside.split("/")):
-                above, handle = handle, os.open(name, FOLDER_FLAGS, dir_fd=handle)
-                os.close(above)
-                reached = f"{reached}/{name}" if reached else name
-                if on_the_way:
-                    on_the_way(reached, handle)
-            yield handle
-        finally:
-            os.close(handle)
 
     def from_host_path(self, text: str) -> str | None:
         """The tree's path for a host path that lies inside a root."""

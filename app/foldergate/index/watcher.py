@@ -18,9 +18,9 @@ from pathlib import Path
 import structlog
 from inotify_simple import INotify, flags
 
+from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import join
 from foldergate.disk.tree import Tree
-from foldergate.errors import Refusal
 
 log = structlog.get_logger()
 
@@ -116,7 +116,8 @@ class Watcher:
             log.warning("search walks some folders each time", reason="fs.inotify.max_user_watches is too low")
 
     def _is_hard_link(self, folder: str, name: str) -> bool:
-        with suppress(OSError, Refusal), self._tree.folder(folder) as handle:
+        with suppress(OSError), FolderHandles(self._tree) as handles:
+            handle = handles.open(folder)
             return os.stat(name, dir_fd=handle, follow_symlinks=False).st_nlink > 1
         return False
 

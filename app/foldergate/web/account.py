@@ -13,6 +13,7 @@ from starlette.responses import Response
 from foldergate.access import audit
 from foldergate.access.caller import Caller
 from foldergate.access.policy import ACTIONS
+from foldergate.access.record import CallRecord
 from foldergate.auth.events import audit_event, audited
 from foldergate.auth.passwords import SHORTEST, check_not_reset, set_password
 from foldergate.auth.tokens import is_live, newest_grants, revoke_grants
@@ -60,22 +61,26 @@ def _places(view: View, folder: str = "") -> Iterator[Place]:
     view.check_deadline()
     with suppress(OSError):
         for entry in sorted(view.entries(folder), key=lambda entry: entry.kind != "folder"):
-            if actions := [action for action in ACTIONS if view.rights.denial(action, entry.path) is None]:
+            decisions = {action: view.decide(action, show(entry.path)) for action in ACTIONS}
+            if actions := [action for action, one in decisions.items() if one.is_allowed and not one.is_only_the_way]:
                 yield Place(show(entry.path), entry.kind == "folder", list(actions))
-            else:
+            elif entry.kind == "folder":
                 yield from _places(view, entry.path)
 
 
 def _account(context: RequestContext) -> Response:
     assert context.user is not None
-    access = context.policy.access(Caller(context.name, groups=groups_of(context.user)))
+    caller = Caller(context.name, groups=groups_of(context.user))
     places: list[Place] = []
-    view = View(context.web.workspace, access, context.record)
-    view.deadline = time.monotonic() + _PLACES_SECONDS
-    try:
+
+    def find_places(view: View) -> None:
+        view.stop_at(time.monotonic() + _PLACES_SECONDS)
         places.extend(itertools.islice(_places(view), _MOST_PLACES + 1))
+
+    try:
+        context.run(caller, CallRecord(), find_places)
         cut = "There is more than is listed here." if len(places) > _MOST_PLACES else None
-    except (TimedOut, RecursionError):
+    except TimedOut:
         cut = "The search for what you can read stopped early. Your assistant may find more."
     except Refusal as refusal:
         cut = str(refusal)
@@ -85,7 +90,7 @@ def _account(context: RequestContext) -> Response:
     return context.render(
         "account.html",
         notice=NOTICES.get(context.query.get("done", "")),
-        groups=groups_holding(context, access.caller),
+        groups=groups_holding(context, caller),
         places=places[:_MOST_PLACES],
         places_cut=cut,
         grants=newest_grants(context.store, grants.c.user_name == context.name, is_live()),

@@ -6,10 +6,11 @@ import inspect
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from urllib.parse import quote, urlencode
 
-from anyio import to_thread
+import anyio
+from anyio import from_thread, to_thread
 from sqlalchemy import Row
 from starlette.datastructures import ImmutableMultiDict
 from starlette.exceptions import HTTPException
@@ -18,7 +19,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from foldergate.access.audit_writer import NotRecorded
-from foldergate.access.control import AccessControl
+from foldergate.access.caller import Caller
+from foldergate.access.control import AccessControl, Call
 from foldergate.access.limiter import OverLimit
 from foldergate.access.record import CallRecord
 from foldergate.auth import tickets
@@ -28,11 +30,13 @@ from foldergate.auth.provider import Provider
 from foldergate.auth.resource import own_origins
 from foldergate.auth.throttle import network_of
 from foldergate.auth.tokens import ProviderUnavailable, new_secret
+from foldergate.catalog.runner import Runner
 from foldergate.config.policy import Limits
 from foldergate.config.settings import Settings
 from foldergate.errors import Denied, Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.web.rendering import templates
+from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 
 # No form-action: Chromium applies it to every redirect after a post, and those lead to clients and providers.
@@ -48,6 +52,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _STATUS = {Outcome.DENIED: 403, Outcome.UNAUTHORIZED: 403, Outcome.LIMITED: 429}
+T = TypeVar("T")
 _PAGE_LIMITS = Limits(requests_per_minute=600, concurrent_calls=6)
 
 
@@ -57,6 +62,7 @@ class Web:
     def __init__(self, control: AccessControl, workspace: Workspace) -> None:
         self.control = control
         self.workspace = workspace
+        self.runner = Runner(workspace)
         self.store = control.store
         self.passwords = Passwords(control.store, control.counter)
         providers = control.policies.settings.auth.providers
@@ -174,11 +180,16 @@ class RequestContext:
             return
         self.record.user = self.name
         # Apart from the budget of their clients, so that one that has run wild can still be revoked.
-        bucket = await self.web.control.limiter.admit(f"pages of {self.name}", _PAGE_LIMITS)
+        self._bucket = bucket = await self.web.control.limiter.admit(f"pages of {self.name}", _PAGE_LIMITS)
         try:
             yield
         finally:
             bucket.running -= 1
+
+    def run(self, caller: Caller, record: CallRecord, work: Callable[[View], T]) -> T:
+        """Do `work` on the caller's view of the files, as a tool would. Call it from a handler's thread."""
+        call = Call(self.policy.access(caller), record, self._bucket, cancelled=anyio.sleep_forever)
+        return from_thread.run(self.web.runner.run, call, work)
 
     def check_not_forged(self) -> None:
         # The origins of assistants may call the API, but must not post our forms.

@@ -8,7 +8,7 @@ import jinja2
 
 from foldergate.access.audit import explanation
 from foldergate.auth.redirects import is_on_device
-from foldergate.workspace.files import show_size
+from foldergate.workspace.amounts import show_size
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 

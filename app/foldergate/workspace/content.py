@@ -1,70 +1,103 @@
-"""What an open file holds for a caller: its text, its picture or its outline."""
+"""The one route from a file's bytes to a caller: as text, as a picture, as an outline or as they are."""
 
 import re
+from typing import Self
 
 from foldergate.disk.files import OpenFile
 from foldergate.errors import Refusal
 from foldergate.formats.names import is_document
 from foldergate.formats.outline import has_outline
 from foldergate.formats.sections import Outline
-from foldergate.processes.helper import Deadline
-from foldergate.workspace.documents import Picture, sections_of
-from foldergate.workspace.files import EDITABLE_BYTES, show_size
+from foldergate.workspace.amounts import EDITABLE_BYTES, show_size
+from foldergate.workspace.call import FileCall
+from foldergate.workspace.documents import sections_of
 from foldergate.workspace.paths import show
+from foldergate.workspace.reading import read_window
+from foldergate.workspace.results import Picture, Window
 from foldergate.workspace.text import DocumentText, Text
-from foldergate.workspace.view import View
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 _OTHER_DOCUMENTS = (".doc", ".ppt", ".xlsb", ".odt", ".odp", ".pages", ".numbers")
+_QUICK_BYTES = 64 * 1024
 
 
-def content_of(view: View, file: OpenFile) -> Text | Picture:
-    """A binary file that is neither a document nor a picture gives a Text whose encoding has no codec."""
-    text = _as_text(view, file)
-    if text.encoding.codec is None and _PICTURE.match(file.read(0, 12)):
-        view.expect_slow_work()
-        return view.workspace.documents.picture(file, *_caller(view))
-    return text
+class Binary(Refusal):
+    """The file has no text."""
+
+    def __init__(self, message: str, media_type: str) -> None:
+        super().__init__(message, "binary file")
+        self.media_type = media_type
 
 
-def text_of(view: View, file: OpenFile) -> Text:
-    """Raises a Refusal if the file has no text."""
-    text = _as_text(view, file)
-    if text.encoding.codec is None:
-        raise Refusal(describe_binary(text), "binary file")
-    return text
+class Content:
+    """What a file that the caller may read holds. It keeps the file open, so use it in a `with`."""
 
+    def __init__(self, call: FileCall, file: OpenFile) -> None:
+        self._call, self._file = call, file
+        self._documents = call.workspace.documents
+        self._job = file, call.access.caller.user, lambda: call.deadline
+        self._text: Text | None = None
+        self.path, self.size = file.path, file.size
 
-def describe_binary(text: Text) -> str:
-    name = show(text.file.path)
-    if name.lower().endswith(_OTHER_DOCUMENTS):
-        return (
-            f"{name} ({show_size(text.size)}) is in a format that cannot be read. Save it as DOCX, XLSX, PPTX or PDF."
+    def text(self) -> Text:
+        """Raises Binary if the file has none."""
+        if self._text is None:
+            if self.size > _QUICK_BYTES or is_document(self.path):
+                self._call.expect_slow_work()
+            if is_document(self.path):
+                self._text = DocumentText(self._file, self._documents.text(*self._job))
+            else:
+                self._text = Text(self._file)
+        if self._text.encoding.codec is None:
+            raise self._binary(self._text.encoding.media_type)
+        return self._text
+
+    def lines(self, *, start_line: int = 1, start_column: int = 1, max_lines: int = 10**9) -> Window:
+        """As many lines as one result could hold."""
+        return read_window(
+            self.text(),
+            self._call.check_deadline,
+            start_line=start_line,
+            start_column=start_column,
+            max_lines=max_lines,
+            max_length=self._call.access.limits.max_result_bytes,
         )
-    kind = f"{text.encoding.media_type}, {show_size(text.size)}"
-    return f"{name} is a binary file ({kind}), so it has no text to show."
+
+    def picture(self) -> Picture | None:
+        """The image at a size that a model can take; None if the file is no image."""
+        if not _PICTURE.match(self._file.read(0, 12)):
+            return None
+        self._call.expect_slow_work()
+        return self._documents.picture(*self._job)
+
+    def outline(self) -> Outline:
+        if is_document(self.path):
+            return Outline(sections_of(self._documents.text(*self._job)))
+        name, instead = show(self.path), "Use search_files or read_file."
+        if not has_outline(self.path):
+            kinds = "Python, JavaScript, TypeScript, Go, Rust, Java, C, C++, C#, Ruby, Markdown and documents"
+            raise Refusal(f"{name} has no outline: there are outlines for {kinds}. {instead}", "no outline")
+        if self.size > EDITABLE_BYTES:
+            raise Refusal(f"{name} is too large to outline (over {show_size(EDITABLE_BYTES)}). {instead}", "too large")
+        return self._documents.outline(*self._job, str(self.text().encoding.codec)) if self.size else Outline([])
+
+    def original(self, offset: int, size: int) -> bytes:
+        return self._file.read(offset, size)
+
+    def _binary(self, media_type: str) -> Binary:
+        name, size = show(self.path), show_size(self.size)
+        if name.lower().endswith(_OTHER_DOCUMENTS):
+            advice = "Save it as DOCX, XLSX, PPTX or PDF."
+            return Binary(f"{name} ({size}) is in a format that cannot be read. {advice}", media_type)
+        return Binary(f"{name} is a binary file ({media_type}, {size}), so it has no text to show.", media_type)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.__exit__()
 
 
-def outline_of(view: View, file: OpenFile) -> Outline:
-    name, documents = show(file.path), view.workspace.documents
-    if is_document(file.path):
-        return Outline(sections_of(documents.text(file, *_caller(view))))
-    instead = "Use search_files or read_file."
-    if not has_outline(file.path):
-        kinds = "Python, JavaScript, TypeScript, Go, Rust, Java, C, C++, C#, Ruby, Markdown and documents"
-        raise Refusal(f"{name} has no outline: there are outlines for {kinds}. {instead}", "no outline")
-    if file.size > EDITABLE_BYTES:
-        raise Refusal(f"{name} is too large to outline (over {show_size(EDITABLE_BYTES)}). {instead}", "too large")
-    codec = text_of(view, file).encoding.codec
-    return documents.outline(file, *_caller(view), str(codec)) if file.size else Outline([])
-
-
-def _as_text(view: View, file: OpenFile) -> Text:
-    if not is_document(file.path):
-        return Text(file)
-    view.expect_slow_work()
-    return DocumentText(file, view.workspace.documents.text(file, *_caller(view)))
-
-
-def _caller(view: View) -> tuple[str, Deadline]:
-    return view.access.caller.user, lambda: view.deadline
+def text_of(_view: object, file: Content) -> Text:
+    """The text of a file that `view.open` gave. Raises a Refusal if it has none."""
+    return file.text()

@@ -17,11 +17,11 @@ from sqlalchemy import select
 
 from foldergate.access.following import Move
 from foldergate.access.policy import Policy
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.identity import Identity
 from foldergate.disk.tree import Root, Tree
-from foldergate.errors import Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.denies import denied_folders
-from foldergate.workspace.identity import Identity, identity_of
 
 _DAY = 86_400
 # A folder may come back, as when a disk is swapped for a while, and replicas may have different rules during an update.
@@ -131,7 +131,6 @@ class DeniedFolders:
         return [move for move in moves if policy.denies_following(move) and self.identity_at(move.origin) is None]
 
     def identity_at(self, path: str) -> Identity | None:
-        folder, _, name = path.rpartition("/")
-        with suppress(OSError, Refusal), self._tree.folder(folder) as handle:
-            return identity_of(handle, name)
+        with suppress(OSError), FolderHandles(self._tree) as handles:
+            return handles.identity(path)
         return None

@@ -1,10 +1,8 @@
 """Looks for the folders that denies name: new ones to remember, and moved ones to tell the admin about."""
 
-import os
 import shlex
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -14,12 +12,11 @@ from foldergate.access.following import Move, followed
 from foldergate.access.people import for_anybody
 from foldergate.access.policy import Policy
 from foldergate.access.reload import PolicySource
-from foldergate.disk.paths import join
+from foldergate.disk.handles import FolderHandles
 from foldergate.disk.tree import Tree
-from foldergate.errors import Refusal
+from foldergate.disk.walk import Category, Walker
 from foldergate.store.database import StoreError, describe
 from foldergate.workspace.denied_folders import DeniedFolders, Known
-from foldergate.workspace.identity import identity_of
 from foldergate.workspace.paths import show
 
 log = structlog.get_logger()
@@ -119,15 +116,11 @@ class DenySurvey:
 
     def _walk(self, is_wanted: Callable[[str], bool]) -> Iterator[Known]:
         """The wanted folders inside the roots, the shallowest first."""
-        waiting = deque(filter(is_wanted, self._tree.roots))
-        while waiting:
-            parent = waiting.popleft()
-            with suppress(OSError, Refusal), self._tree.folder(parent) as handle, os.scandir(handle) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False) and is_wanted(path := join(parent, entry.name)):
-                        waiting.append(path)
-                        with suppress(OSError):
-                            yield Known(path, identity_of(handle, entry.name))
+        with suppress(OSError), FolderHandles(self._tree) as handles:
+            for path, kind in Walker(handles, is_wanted, include_ignored=True).by_level(""):
+                if kind is Category.FOLDER and path not in self._tree.roots and is_wanted(path):
+                    with suppress(OSError):
+                        yield Known(path, handles.identity(path))
 
 
 def _warning(policy: Policy, number: int, move: Move) -> str:

@@ -2,19 +2,11 @@
 
 import bisect
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from foldergate.errors import Refusal
-from foldergate.workspace.files import EDITABLE_BYTES
+from foldergate.workspace.amounts import EDITABLE_BYTES
+from foldergate.workspace.results import Window
 from foldergate.workspace.text import Text
-
-
-class Window(NamedTuple):
-    lines: list[str]
-    first: int
-    column: int  # where in the first line it starts
-    total: int | None  # None if a huge file was not counted
-    has_more: bool
 
 
 def read_window(

@@ -9,13 +9,16 @@ from typing import Self
 from foldergate.access.patterns import plain
 from foldergate.disk.paths import join
 from foldergate.disk.tree import FOLDER_FLAGS, Root
+from foldergate.disk.walk import is_gone
+from foldergate.errors import Refusal
+from foldergate.workspace.paths import show
 from foldergate.workspace.rights import Rights
 
 _MOST_LINKS = 40
 
 
 class Hidden(Exception):
-    """The path must answer as a missing one. The message is the true reason, for the audit trail."""
+    """The path must answer as a missing one. The message is the true reason, for the audit opened."""
 
 
 @dataclass(slots=True)
@@ -48,8 +51,8 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
     """
     asked = join(root.name, inside) if inside else root.name
     ahead = inside.split("/")[::-1] if inside else []
-    trail = [(root.open(), root.name)]
-    links = 0
+    opened = [(root.open(), root.name)]
+    links, name = 0, ""
 
     def meet(path: str, handle: int, name: str = "") -> None:
         if rights.meet(path, handle, name):
@@ -61,20 +64,20 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
         _check(rights, asked, asked)
         while ahead:
             name = ahead.pop()
-            handle, folder = trail[-1]
+            handle, folder = opened[-1]
             if name == "..":
-                if len(trail) == 1:
+                if len(opened) == 1:
                     raise Hidden("a link leads out of its root")
-                os.close(trail.pop()[0])
+                os.close(opened.pop()[0])
                 continue
             if ahead and not links:
                 # The usual step. Whatever else the name is, the open fails and the rest of the loop finds out.
                 try:
-                    trail.append((os.open(name, FOLDER_FLAGS, dir_fd=handle), join(folder, name)))
+                    opened.append((os.open(name, FOLDER_FLAGS, dir_fd=handle), join(folder, name)))
                 except OSError:
                     pass
                 else:
-                    meet(trail[-1][1], trail[-1][0])
+                    meet(opened[-1][1], opened[-1][0])
                     continue
             status = _status(handle, name)
             if status is None and respell and (twin := _look_alike(handle, folder, name, rights)):
@@ -89,12 +92,13 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
                 target = os.readlink(name, dir_fd=handle)
                 if target.startswith("/"):
                     target = _inside(root, target)
-                    while len(trail) > 1:
-                        os.close(trail.pop()[0])
+                    while len(opened) > 1:
+                        os.close(opened.pop()[0])
                 ahead += [part for part in reversed(target.split("/")) if part not in ("", ".")]
             elif status is not None and stat.S_ISDIR(status.st_mode) and ahead:
-                trail.append((os.open(name, FOLDER_FLAGS, dir_fd=handle), path))
-                meet(path, trail[-1][0])
+                meet(path, handle, name)  # first by name, since the server may be unable to open it
+                opened.append((os.open(name, FOLDER_FLAGS, dir_fd=handle), path))
+                meet(path, opened[-1][0])
             elif ".." in ahead:
                 raise Hidden("a link leads through a missing folder")
             else:
@@ -104,12 +108,19 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
                     _check(rights, path, asked)
                 elif status is not None and stat.S_ISDIR(status.st_mode):
                     meet(path, handle, name)
-                return Location(root, asked, path, trail.pop()[0], names, status)
-        handle, folder = trail[-1]
+                return Location(root, asked, path, opened.pop()[0], names, status)
+        handle, folder = opened[-1]
         _check(rights, folder, asked)
-        return Location(root, asked, folder, handle, ["."], os.fstat(trail.pop()[0]))
+        return Location(root, asked, folder, handle, ["."], os.fstat(opened.pop()[0]))
+    except OSError as error:
+        # An error from the disk shows that something is there, so only a caller who may read the path is told.
+        denial = rights.denial("read", asked) or rights.denial("read", join(opened[-1][1], name))
+        if denial or is_gone(error):
+            raise Hidden(denial or f"unreachable: {error.strerror}") from None
+        message = f"The server cannot reach {show(asked)}: {error.strerror}. Tell the server's operator."
+        raise Refusal(message, f"unreachable: {error.strerror}") from None
     finally:
-        for handle, _ in trail:
+        for handle, _ in opened:
             os.close(handle)
 
 

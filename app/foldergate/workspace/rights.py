@@ -1,19 +1,20 @@
 """What a caller may do during one call: the policy, together with what the call finds out about the disk."""
 
 import os
+import stat
 from collections.abc import Callable
 
 from foldergate.access.following import Move
 from foldergate.access.policy import MAY_BE_KEY, Access
 from foldergate.config.policy import Action
+from foldergate.disk.identity import identity_of
 from foldergate.disk.tree import Root, Tree
 from foldergate.workspace.denied_folders import DeniedFolders, Known
-from foldergate.workspace.identity import identity_of
 from foldergate.workspace.keynote import holds_no_key
 
 
 class Rights:
-    """The answers hold for a path once `enter` has seen its root and `meet` each folder on its way."""
+    """The answers hold for a path once `meet` has seen each folder on its way, from its root on."""
 
     def __init__(
         self, access: Access, tree: Tree, folders: DeniedFolders, expect_slow_work: Callable[[], None]
@@ -56,7 +57,13 @@ class Rights:
         """Look at the folder with that handle, or `name` in it. True if it is a denied folder that has moved here."""
         if not self.has_denied_folders:
             return False
-        inode = (os.stat(name, dir_fd=handle, follow_symlinks=False) if name else os.fstat(handle)).st_ino
+        if root := self._tree.roots.get(path):
+            self.enter(root)
+            return False
+        status = os.stat(name, dir_fd=handle, follow_symlinks=False) if name else os.fstat(handle)
+        if not stat.S_ISDIR(status.st_mode):
+            return False
+        inode = status.st_ino
         if not self._folders.has_met(path, inode):
             self.load()
             self._folders.note_met(path, inode)

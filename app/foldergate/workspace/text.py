@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from foldergate.disk.files import OpenFile, Stamp
 from foldergate.formats.encodings import GZIP_SUFFIXES, Encoding, detect, ends_lines_in_cr
+from foldergate.workspace.amounts import EDITABLE_BYTES
 from foldergate.workspace.documents.cache import Stored
-from foldergate.workspace.files import EDITABLE_BYTES
 
 BLOCK_BYTES = 2**20
 

@@ -14,13 +14,12 @@ from foldergate.formats.encodings import detect
 from foldergate.processes.pool import Pool
 from foldergate.processes.sandbox import UNCONFINED, landlock_version
 from foldergate.store.database import Store
-from foldergate.workspace.changes import in_place
 from foldergate.workspace.denied_folders import DeniedFolders
 from foldergate.workspace.deny_survey import DenySurvey
 from foldergate.workspace.documents import Documents
 from foldergate.workspace.documents.cache import Cache
+from foldergate.workspace.matching.searcher import Searcher
 from foldergate.workspace.sandboxes import Sandboxes
-from foldergate.workspace.search.searcher import Searcher
 
 log = structlog.get_logger()
 
@@ -45,7 +44,6 @@ class Workspace:
     def running(self, policies: PolicySource) -> Iterator[None]:
         """Keep the helper processes going; only a server needs them."""
         detect("é".encode("cp1252"))  # loads its models, which the first read would do while all other calls waited
-        in_place.repair(self.settings.state_path)
         # A read gives up the interpreter some twenty times, and waits this long each time if a search is using it.
         sys.setswitchinterval(0.0005)
         if not landlock_version():

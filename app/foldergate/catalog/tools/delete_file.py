@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.changes.deleting import delete
+from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
 
@@ -14,4 +14,6 @@ class DeleteFile(Arguments):
 @tool("Delete a file", needs=("delete",), destructive=True)
 def delete_file(view: View, arguments: DeleteFile) -> str:
     """Delete a file or an empty folder. A link is deleted itself, not its target. restore_file can bring it back."""
-    return delete(view, arguments.file_path)
+    change = view.delete(arguments.file_path)
+    undo = f"restore_file can bring it back for {view.settings.history.retention_days:g} days"
+    return f"Deleted the {change.kind} {show(change.path)}. {undo}. version={change.version}"

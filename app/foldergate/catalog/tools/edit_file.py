@@ -2,8 +2,10 @@
 
 from pydantic import Field
 
+from foldergate.catalog.changes import with_changed_lines
+from foldergate.catalog.render import counted
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.changes.writing import edit
+from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
 
@@ -21,8 +23,7 @@ def edit_file(view: View, arguments: EditFile) -> str:
     """Replace exact text in a text file; nothing else in it changes. old_text must occur once, so include enough of
     the text around it, or set replace_all. The reply shows the changed lines, so there is no need to read them again.
     restore_file undoes an edit."""
-    return edit(
-        view,
+    change = view.edit(
         arguments.file_path,
         arguments.old_text,
         arguments.new_text,
@@ -30,3 +31,6 @@ def edit_file(view: View, arguments: EditFile) -> str:
         dry_run=arguments.dry_run,
         expected_version=arguments.expected_version,
     )
+    name, count = show(change.path), counted(change.replacements, "replacement")
+    headline = f"Dry run: {count} in {name}, which is unchanged." if arguments.dry_run else f"Edited {name}: {count}."
+    return with_changed_lines(headline, change, view.max_result_bytes)

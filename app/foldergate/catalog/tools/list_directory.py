@@ -2,9 +2,15 @@
 
 from pydantic import Field
 
+from foldergate.catalog.render import fitted, next_call, with_footer
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.listing import listing
+from foldergate.workspace.amounts import show_size
+from foldergate.workspace.paths import show
+from foldergate.workspace.results import Entry
 from foldergate.workspace.view import View
+
+PAGE_ENTRIES = 500
+_LABELS = {"folder": "[DIR]", "file": "[FILE]", "link": "[LINK]", "special": "[SPECIAL]"}
 
 
 class ListDirectory(Arguments):
@@ -19,3 +25,30 @@ def list_directory(view: View, arguments: ListDirectory) -> str:
     """List a folder's files with their sizes, and its folders. Start here to get your bearings. To look for a file
     by name at any depth, use find_files instead."""
     return listing(view, arguments.dir_path, arguments.depth, arguments.offset, arguments.include_ignored)
+
+
+def listing(view: View, dir_path: str, depth: int = 1, offset: int = 0, include_ignored: bool = False) -> str:
+    page = view.list_folder(dir_path, depth, offset, PAGE_ENTRIES, include_ignored=include_ignored)
+    entries, skipped, timed_out = page.entries, page.skipped, page.stopped_at is not None
+    lines = [_line(entry) for entry in entries[:PAGE_ENTRIES]]
+
+    def render(count: int) -> str:
+        notes = ["ran out of time"] if timed_out else []
+        if timed_out or count < len(entries):
+            options = {"depth": depth if depth > 1 else None, "include_ignored": include_ignored or None}
+            call = next_call("list_directory", dir_path=dir_path or ".", **options, offset=offset + count)
+            notes.append(f"more entries: {call}")
+        elif not entries:
+            notes.append(f"no entries from offset {offset}" if offset else "no entries")
+        if skipped.ignored:
+            notes.append(f"{skipped.ignored} ignored by .gitignore: include_ignored=true shows them")
+        if skipped.unreadable_folders:
+            notes.append(f"skipped {skipped.unreadable_folders} folders that the server cannot open")
+        return with_footer(lines[:count], notes)
+
+    return fitted(view.max_result_bytes, len(lines), render)
+
+
+def _line(entry: Entry) -> str:
+    size = "" if entry.size is None else f" ({show_size(entry.size)})"
+    return f"{_LABELS[entry.kind]} {show(entry.path)}{size}"

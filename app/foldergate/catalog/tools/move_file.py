@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.changes.moving import move
+from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
 
@@ -18,6 +18,8 @@ class MoveFile(Arguments):
 @tool("Move or rename", needs=("write", "delete"), destructive=True)
 def move_file(view: View, arguments: MoveFile) -> str:
     """Move or rename a file or a folder. It never overwrites: the destination must not exist."""
-    return move(
-        view, arguments.source_path, arguments.destination_path, allow_wider_access=arguments.allow_wider_access
+    change = view.move(
+        arguments.source_path, arguments.destination_path, allow_wider_access=arguments.allow_wider_access
     )
+    version = f" version={change.version}" if change.version else ""
+    return f"Moved {show(change.source)} to {show(change.path)}.{version}"

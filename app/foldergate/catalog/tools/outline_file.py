@@ -4,7 +4,6 @@ from pydantic import Field
 
 from foldergate.catalog.render import fitted, next_call, with_footer
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.content import outline_of
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
@@ -22,7 +21,7 @@ def outline_file(view: View, arguments: OutlineFile) -> str:
     """List a source file's classes and functions, a Markdown or Word file's headings, or a document's pages, sheets,
     slides or cells, each with its line range. Call it on a long file, then read_file on the range that you need."""
     with view.open(arguments.file_path) as file:
-        sections, may_have_gaps = outline_of(view, file)
+        sections, may_have_gaps = file.outline()
     if not sections and not may_have_gaps:
         return f"{show(file.path)} has no definitions or headings. Use read_file."
     if arguments.depth:

@@ -4,15 +4,11 @@ from pydantic import Field
 
 from foldergate.catalog.lines import Shown, fitted_lines
 from foldergate.catalog.render import next_call, with_footer
-from foldergate.catalog.tool import Arguments, Image, Result, tool
-from foldergate.config.values import KIB
-from foldergate.workspace.content import content_of, describe_binary
-from foldergate.workspace.documents import Picture
+from foldergate.catalog.tool import Arguments, Result, tool
+from foldergate.workspace.content import Binary
 from foldergate.workspace.paths import show
-from foldergate.workspace.reading import Window, read_window
+from foldergate.workspace.results import Window
 from foldergate.workspace.view import View
-
-_QUICK_BYTES = 64 * KIB
 
 
 class ReadFile(Arguments):
@@ -30,22 +26,14 @@ def read_file(view: View, arguments: ReadFile) -> Result:
     only that range. Each line starts with its number and a tab, which are not part of the file. PDF, Word, Excel,
     PowerPoint and notebook files are read as text, and images are shown."""
     with view.open(arguments.file_path) as file:
-        if file.size > _QUICK_BYTES:
-            view.expect_slow_work()
-        text = content_of(view, file)
-        if isinstance(text, Picture):
-            return Image(*text)
-        if text.encoding.codec is None:
-            return describe_binary(text)
-        name = show(file.path)
-        window = read_window(
-            text,
-            view.check_deadline,
-            start_line=arguments.start_line or 1,
-            start_column=arguments.start_column,
-            max_lines=arguments.max_lines,
-            max_length=view.max_result_bytes,
+        try:
+            text = file.text()
+        except Binary as binary:
+            return file.picture() or str(binary)
+        window = file.lines(
+            start_line=arguments.start_line or 1, start_column=arguments.start_column, max_lines=arguments.max_lines
         )
+    name = show(file.path)
     facts = f"version={text.version}" + (f" encoding={label}" if (label := text.encoding.label) else "")
     if not window.lines:
         return f"{name} is empty {facts}"

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from foldergate.catalog.changes import describe_restore
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.changes.restoring import restore
 from foldergate.workspace.view import View
 
 
@@ -18,4 +18,4 @@ def restore_file(view: View, arguments: RestoreFile) -> str:
     """Undo an edit, an overwrite or a deletion by bringing back an earlier version of a file. What it replaces is kept
     too, so a second call without a version undoes the first. A version that is not kept gets a list of those that
     are. To undo a move, use move_file."""
-    return restore(view, arguments.file_path, arguments.version, arguments.expected_version)
+    return describe_restore(view.restore(arguments.file_path, arguments.version, arguments.expected_version))

@@ -1,21 +1,15 @@
 """search_files: the lines that match a pattern."""
 
-from collections import Counter
+import dataclasses
 
 from pydantic import Field
 
+from foldergate.catalog.render import counted, fits, fitted, same_call, with_footer
+from foldergate.catalog.search_pages import glob_advice, hit_entries, skipped_notes
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.disk.handles import FolderHandles
-from foldergate.disk.paths import order
-from foldergate.disk.walk import Category
 from foldergate.errors import TimedOut
-from foldergate.globs import Glob
-from foldergate.index.syntax import escaped, in_either_form
-from foldergate.workspace.paths import readings, show
-from foldergate.workspace.search.content import Outcome, search
-from foldergate.workspace.search.pages import FOOTER_BYTES, counted, fitting, glob_advice, hit_page, same_call, skipped
-from foldergate.workspace.search.scan import Query
-from foldergate.workspace.search.selection import Selection
+from foldergate.workspace.paths import show
+from foldergate.workspace.results import Hit, Matches, Query, Scope, Skipped
 from foldergate.workspace.view import View
 
 MOST_RESULTS = 2000
@@ -42,60 +36,65 @@ def search_files(view: View, arguments: SearchFiles) -> str:
     """Find the lines that match a regular expression, in code, text, PDF and Office files. Each hit has its line
     number and the function, class or page that holds it, so read_file can go straight there. It is fast on large
     trees: search rather than read files one by one. To look for files by name, use find_files."""
-    top = view.find_entry(arguments.directory).path
-    pattern = in_either_form(escaped(arguments.pattern) if arguments.literal else arguments.pattern)
-    query = Query(
-        "(?i)" * arguments.ignore_case + pattern, arguments.context_lines, arguments.files_only, arguments.from_end
-    )
-    glob = Glob(arguments.file_glob, top) if arguments.file_glob else None
-    start_after = readings(arguments.start_after)[0] if arguments.start_after else None
+    scope = Scope(arguments.directory, arguments.file_glob, arguments.include_ignored, arguments.start_after)
+    query = Query(**arguments.model_dump(include=set(Query._fields)))
     limit = min(arguments.max_results, MOST_RESULTS, _MOST_LINES // (2 * arguments.context_lines + 1))
-    with FolderHandles(view.tree) as handles:
-        selection = Selection(view, handles, top, glob, arguments.include_ignored)
-        # One more than is shown tells whether there is a next page.
-        outcome = search(view, selection, query, start_after, arguments.offset, limit + 1)
+    # One more than is shown tells whether there is a next page.
+    outcome = view.search(scope, query, arguments.offset, limit + 1)
     if outcome.timed_out and outcome.last_done is None:
         raise TimedOut(
             "The search ran out of time in its first files. Try again if they are documents being opened for the first "
             "time; otherwise use a simpler pattern, or narrow it with directory or file_glob."
         )
 
-    room = view.max_result_bytes - FOOTER_BYTES - len(show(outcome.last_done or "").encode()) * outcome.timed_out
-    hits = outcome.hits[:limit]
-    if arguments.files_only:
-        entries = fitting((show(hit.path) for hit in hits), room)[:: -1 if arguments.from_end else 1]
-        header = f"{counted(len(entries), 'file')} with matches"
-    else:
-        entries = hit_page(hits, room, arguments.from_end)
-        files = len({hit.path for hit in hits[: len(entries)]})
-        header = f"{counted(len(entries), 'match', 'matches')} in {counted(files, 'file')}"
-    view.record.paths += dict.fromkeys(hit.path for hit in hits[: len(entries)])
-    return "\n".join([header, *entries, f"[{'; '.join(_notes(arguments, outcome, len(entries)))}]"])
+    shown: list[Hit] = []
+
+    def render(count: int) -> str:
+        shown[:] = outcome.hits[:count]
+        hits = shown[::-1] if arguments.from_end else shown  # what was found backwards is shown forwards
+        if arguments.files_only:
+            lines = [f"{counted(count, 'file')} with matches", *(show(hit.path) for hit in hits)]
+        else:
+            files = counted(len({hit.path for hit in hits}), "file")
+            lines = [f"{counted(count, 'match', 'matches')} in {files}", *hit_entries(hits)]
+        return with_footer(lines, _notes(arguments, outcome, count))
+
+    page = fitted(view.max_result_bytes, min(len(outcome.hits), limit), render)
+    if shown and not fits(page, view.max_result_bytes):
+        hit, note = shown[0], "\n[the rest does not fit: use read_file]"
+
+        def with_characters(count: int) -> str:
+            outcome.hits[0] = hit._replace(text=hit.text[:count] + note, context=())
+            return render(1)
+
+        page = fitted(view.max_result_bytes, len(hit.text), with_characters)
+    view.note_shown([hit.path for hit in shown])
+    return page
 
 
-def _notes(arguments: SearchFiles, outcome: Outcome, shown: int) -> list[str]:
-    gone = Counter({Category.GONE.value: outcome.counts[Category.GONE]})
+def _notes(arguments: SearchFiles, outcome: Matches, shown: int) -> list[str]:
+    skipped = outcome.skipped
+    so_far = Skipped(gone=skipped.gone, unreadable=skipped.unreadable)
     if shown < len(outcome.hits):
         # Only up to the last hit shown, because how far the search has looked past it varies.
-        last = order(outcome.hits[shown - 1].path)
-        passed = [path for path in outcome.unreadable if (order(path) < last) != arguments.from_end]
-        more = f"more {'earlier ' * arguments.from_end}matches"
-        return [f"{more}: {same_call('search_files', offset=arguments.offset + shown)}", *skipped(gone, passed)]
+        last = outcome.hits[shown - 1].path.split("/")
+        so_far.unreadable = [path for path in skipped.unreadable if (path.split("/") < last) != arguments.from_end]
+        more = "more earlier matches" if arguments.from_end else "more matches"
+        return [f"{more}: {same_call('search_files', offset=arguments.offset + shown)}", *skipped_notes(so_far)]
     if outcome.timed_out:
-        rest = same_call(
-            "search_files", start_after=show(outcome.last_done or ""), offset=arguments.offset - outcome.passed
-        )
-        return [f"ran out of time; for the rest: {rest}, or a simpler pattern", *skipped(gone, outcome.unreadable)]
-    searched = counted(outcome.counts[Category.TEXT], "file")
+        offset = arguments.offset - outcome.passed
+        rest = same_call("search_files", start_after=show(outcome.last_done or ""), offset=offset)
+        return [f"ran out of time; for the rest: {rest}, or a simpler pattern", *skipped_notes(so_far)]
+    searched = counted(outcome.searched, "file")
     if arguments.start_after:
         searched = f"the files {'before' if arguments.from_end else 'after'} that path"
-        del outcome.counts[Category.BINARY]  # only the index knows of those on the other side
-    notes = [f"searched {searched}", *skipped(outcome.counts, outcome.unreadable)]
+        skipped = dataclasses.replace(skipped, binary=0)  # only the index knows of those on the other side
+    notes = [f"searched {searched}", *skipped_notes(skipped)]
     if not shown and outcome.passed:
         return [*notes, f"the offset is past the last of {counted(outcome.passed, 'result')}"]
-    selected = len(outcome.unreadable) + sum(count for kind, count in outcome.counts.items() if kind < Category.IGNORED)
+    selected = outcome.searched + skipped.binary + skipped.links + skipped.special + len(skipped.unreadable)
     if arguments.file_glob and not selected and not arguments.start_after:
         notes.append(f"file_glob: {glob_advice(arguments.file_glob)}")
-    if not shown and outcome.counts[Category.IGNORED]:
+    if not shown and skipped.ignored:
         notes.append("include_ignored=true searches the ignored too")
     return notes

@@ -2,8 +2,10 @@
 
 from pydantic import Field
 
+from foldergate.catalog.changes import with_changed_lines
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.changes.writing import write
+from foldergate.workspace.amounts import show_size
+from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 
 
@@ -17,4 +19,11 @@ class WriteFile(Arguments):
 def write_file(view: View, arguments: WriteFile) -> str:
     """Create a text file, or overwrite one that you have read. To change part of a file, use edit_file. An overwritten
     file keeps its encoding and line ends, and restore_file can bring back what it held."""
-    return write(view, arguments.file_path, arguments.content, arguments.expected_version)
+    change = view.write(arguments.file_path, arguments.content, arguments.expected_version)
+    name = show(change.path)
+    if change.outcome == "created":
+        return f"Created {name} ({show_size(change.size)}). version={change.version}"
+    if change.outcome == "unchanged":
+        note = "\n[a file keeps its line ends and encoding: to convert them, delete it and write it anew]"
+        return f"{name} already has this text. version={change.version}" + (note if change.kept_form else "")
+    return with_changed_lines(f"Overwrote {name}.", change, view.max_result_bytes)

@@ -9,7 +9,6 @@ from foldergate.auth.users import caller_named
 from foldergate.cli.options import admin_options, opened_store
 from foldergate.config.loading import Launch
 from foldergate.config.policy import Action
-from foldergate.workspace.explain import explain
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 
@@ -31,6 +30,6 @@ def command(launch: Launch, user: str, action: Action, path: str, client: str, g
             click.echo(f"There is no user {user!r} yet{suggestion(user, known)}. This is what one would get.", err=True)
         if groups:
             caller = caller._replace(groups=frozenset(groups))
-        allowed, reason = explain(View(Workspace(settings, store), policy.access(caller), CallRecord()), action, path)
+        allowed, reason, _ = View(Workspace(settings, store), policy.access(caller), CallRecord()).decide(action, path)
     word = "allowed" if allowed else "denied"
     click.echo(printable(reason if reason.startswith(f"{word} by") else f"{word}: {reason}"))

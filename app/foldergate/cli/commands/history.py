@@ -13,6 +13,7 @@ from sqlalchemy import Row, select
 from foldergate.access import audit
 from foldergate.access.policy import ACTIONS, Access, Policy
 from foldergate.access.record import CallRecord, printable
+from foldergate.catalog.changes import describe_restore
 from foldergate.cli.options import admin_options, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
 from foldergate.config.policy import Rule
@@ -22,12 +23,11 @@ from foldergate.disk.tree import Tree
 from foldergate.errors import Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history_files
+from foldergate.workspace.amounts import show_size
 from foldergate.workspace.changes.history import adopting, places, pruning, versions
 from foldergate.workspace.changes.history.contents import Version
 from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.history.versions import OPERATOR
-from foldergate.workspace.changes.restoring import restore
-from foldergate.workspace.files import show_size
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
@@ -71,7 +71,7 @@ def restore_(launch: Launch, path: str, version: str) -> None:
         view = View(workspace, _OperatorAccess(workspace, Policy(settings)), record)
         try:
             try:
-                click.echo(restore(view, path, version))
+                click.echo(describe_restore(view.restore(path, version)))
             except OSError as error:
                 raise Refusal(f"{path} cannot be restored: {error.strerror}.", error.strerror or "") from None
         except Refusal as refusal:

@@ -13,6 +13,7 @@ from foldergate.cli.served import note_folders
 from foldergate.config.loading import Launch
 from foldergate.config.settings import OWNER
 from foldergate.logs import configure_logging
+from foldergate.workspace.changes import in_place
 from foldergate.workspace.changes.history import adopting, pruning
 from foldergate.workspace.workspace import Workspace
 
@@ -34,6 +35,7 @@ def command(launch: Launch, user: str) -> None:
         policies.log_warnings()
         note_folders(launch, settings)
         workspace = Workspace(settings, store, takes_host_paths=True)
+        in_place.repair(settings.state_path)
         adopting.add_missing_readers(workspace, policies.current)
         control = AccessControl(policies, store)
         control.every(HOUR, lambda: pruning.prune(store, settings.history))

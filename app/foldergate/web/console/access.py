@@ -10,8 +10,6 @@ from foldergate.errors import Refusal, SetupError
 from foldergate.web.account import groups_holding
 from foldergate.web.console.warnings import policy_warnings
 from foldergate.web.context import RequestContext, page
-from foldergate.workspace.explain import explain
-from foldergate.workspace.view import View
 
 
 def _explain(context: RequestContext) -> Response:
@@ -23,8 +21,7 @@ def _explain(context: RequestContext) -> Response:
     audit_event(context.store, context.record)
     try:
         caller = caller_named(context.store, user, client)
-        view = View(context.web.workspace, context.policy.access(caller), CallRecord())
-        verdicts = {action: explain(view, action, path) for action in ACTIONS}
+        verdicts = context.run(caller, CallRecord(), lambda view: {one: view.decide(one, path) for one in ACTIONS})
     except (SetupError, Refusal) as problem:
         return context.render("console/access.html", problem=str(problem))
     return context.render(

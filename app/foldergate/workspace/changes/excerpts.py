@@ -2,24 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-_MOST_LINES = 30
+from foldergate.workspace.results import MOST_CHANGED_LINES
+
 _LINE_CHARACTERS = 240
 _LEAD_CHARACTERS = 80
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-def excerpt(text: str, stretches: Iterable[tuple[int, int]], max_bytes: int, first_line: int = 1) -> str:
-    """The lines of `text` that the stretches touch, numbered as by read_file. A long line is cut round the place."""
-    rows: list[str] = []
-    for number, line in _lines(text, stretches, first_line):
-        row = f"{number}\t{_SURROGATES.sub(chr(0xFFFD), line)}"
-        max_bytes -= len(row.encode()) + 1
-        if max_bytes < 0 or len(rows) == _MOST_LINES:
-            rows.append(f"[more lines: read_file(start_line={number})]")
-            break
-        rows.append(row)
-    return "\n".join(rows)
+def touched_lines(text: str, stretches: Iterable[tuple[int, int]], first_line: int = 1) -> list[tuple[int, str]]:
+    """The lines that the stretches touch, and one more than is shown. A long line is cut round the place."""
+    lines = islice(_lines(text, stretches, first_line), MOST_CHANGED_LINES + 1)
+    return [(number, _SURROGATES.sub("\ufffd", line)) for number, line in lines]
 
 
 def _lines(text: str, stretches: Iterable[tuple[int, int]], first_line: int) -> Iterator[tuple[int, str]]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import structlog
 
+from foldergate.disk.identity import identity_of
 from foldergate.workspace.changes.syscalls import flush
-from foldergate.workspace.identity import identity_of
 from foldergate.workspace.resolving import Location
 
 log = structlog.get_logger()

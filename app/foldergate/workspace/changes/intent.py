@@ -6,17 +6,17 @@ from contextlib import contextmanager, suppress
 from foldergate.access import audit
 from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import StoreError
+from foldergate.workspace.call import FileCall
 from foldergate.workspace.changes.disk import NotDurable
 from foldergate.workspace.changes.history.keeping import Keeping, Moving
 from foldergate.workspace.changes.snapshots import Snapshot
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.view import View
 
 
 @contextmanager
 def recorded(
-    view: View,
+    call: FileCall,
     location: Location,
     *,
     destroys: Snapshot | None = None,
@@ -28,18 +28,18 @@ def recorded(
 
     This is the last point at which the deadline can stop the call. The outcome is recorded as that of any call is.
     """
-    view.check_deadline()
-    record = view.record
+    call.check_deadline()
+    record = call.record
     if destroys:
         record.version_before = destroys.version
     change: Keeping | Moving
     if moves_to:
-        change = Moving(view, location.path, moves_to.path, is_folder=location.is_folder)
+        change = Moving(call, location.path, moves_to.path, is_folder=location.is_folder)
     else:
-        change = keeping or Keeping(view, location.path)
+        change = keeping or Keeping(call, location.path)
     with change.begin(destroys, makes) as connection:
         audit.append(
-            view.workspace.store, connection, [record.row() | {"outcome": Outcome.INTENT.value, "version_after": makes}]
+            call.workspace.store, connection, [record.row() | {"outcome": Outcome.INTENT.value, "version_after": makes}]
         )
     unconfirmed = None
     try:

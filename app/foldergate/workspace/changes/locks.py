@@ -16,7 +16,7 @@ from foldergate.access.patterns import folded
 from foldergate.errors import TimedOut
 from foldergate.store.database import Store, StoreError
 from foldergate.store.postgresql import allow_idling
-from foldergate.workspace.view import View
+from foldergate.workspace.call import FileCall
 
 # Paths share a fixed set of locks, so that lock files never pile up.
 _LOCKS = 4096
@@ -30,34 +30,35 @@ _queues = [threading.Lock() for _ in range(_LOCKS)]
 
 
 @contextmanager
-def locked(view: View, paths: Sequence[str]) -> Iterator[None]:
+def locked(call: FileCall, paths: Sequence[str]) -> Iterator[None]:
     """Keep out every other change to these paths, to anything under them, and to the folders above them."""
     locks = _locks_for(paths)
     with ExitStack() as held:
         # These come first on PostgreSQL too, so that a machine's waiters for one file take no connections.
         for number, is_exclusive in locks:
             if is_exclusive:
-                held.enter_context(turn(view, _queues[number]))
-            handle = _open_lock(view.workspace.settings.state_path / "locks", number)
+                held.enter_context(turn(call, _queues[number]))
+            handle = _open_lock(call.workspace.settings.state_path / "locks", number)
             held.callback(os.close, handle)
             mode = fcntl.LOCK_EX if is_exclusive else fcntl.LOCK_SH
-            for _ in _attempts(view):
+            for _ in _attempts(call):
                 if _try_flock(handle, mode):
                     break
-        if locks and not view.workspace.store.is_sqlite:
-            held.enter_context(_advisory_locks(view, view.workspace.store, locks))
+        if locks and not call.workspace.store.is_sqlite:
+            held.enter_context(_advisory_locks(call, call.workspace.store, locks))
         yield
 
 
 @contextmanager
-def turn(view: View, gate: "threading.Lock | threading.Semaphore") -> Iterator[None]:
-    """Hold `gate`, waiting for it no longer than the call's deadline."""
-    if not gate.acquire(timeout=max(0, view.deadline - time.monotonic())):
-        raise _busy()
+def turn(call: FileCall, lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
+    """Hold `lock`, waiting for it no longer than the call's deadline, which a cancellation brings forward."""
+    while not lock.acquire(timeout=0.1):
+        if call.is_late():
+            raise _busy()
     try:
         yield
     finally:
-        gate.release()
+        lock.release()
 
 
 def _locks_for(paths: Sequence[str]) -> list[tuple[int, bool]]:
@@ -85,10 +86,10 @@ def _try_flock(handle: int, mode: int) -> bool:
     return True
 
 
-def _attempts(view: View) -> Iterator[None]:
+def _attempts(call: FileCall) -> Iterator[None]:
     """Go on until the call's deadline. A waiting flock cannot time out, and would hang on a stopped worker."""
     began = time.monotonic()
-    while not view.is_late():
+    while not call.is_late():
         yield
         time.sleep(random.uniform(0, min(0.05, 0.002 + (time.monotonic() - began) / 4)))
     raise _busy()
@@ -99,13 +100,13 @@ def _busy() -> TimedOut:
 
 
 @contextmanager
-def _advisory_locks(view: View, store: Store, locks: list[tuple[int, bool]]) -> Iterator[None]:
-    with turn(view, _advisory_turns), store.read() as connection:
+def _advisory_locks(call: FileCall, store: Store, locks: list[tuple[int, bool]]) -> Iterator[None]:
+    with turn(call, _advisory_turns), store.read() as connection:
         # This connection is idle throughout the change, and one that has begun may run past the call's deadline.
-        allow_idling(connection, view.access.limits.call_timeout_seconds + 60)
+        allow_idling(connection, call.access.limits.call_timeout_seconds + 60)
         for number, is_exclusive in locks:
             take = func.pg_try_advisory_xact_lock if is_exclusive else func.pg_try_advisory_xact_lock_shared
-            for _ in _attempts(view):
+            for _ in _attempts(call):
                 if connection.scalar(select(take(_ADVISORY_CLASS, number))):
                     break
         try:

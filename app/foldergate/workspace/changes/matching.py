@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from foldergate.access.patterns import plain
 from foldergate.errors import Refusal
-from foldergate.workspace.changes.excerpts import excerpt
+from foldergate.workspace.changes.excerpts import touched_lines
 from foldergate.workspace.reading import after_lines
 
 MOST_REPLACEMENTS = 100_000
@@ -45,8 +45,8 @@ def places(text: str, old: str, *, replace_all: bool) -> list[int]:
     return found
 
 
-def not_found(text: str, old: str, new: str, max_bytes: int) -> Refusal:
-    return Refusal(f"old_text is not in the file. Nothing was written. {_hint(text, old, new, max_bytes)}", "no match")
+def not_found(text: str, old: str, new: str) -> Refusal:
+    return Refusal(f"old_text is not in the file. Nothing was written. {_hint(text, old, new)}", "no match")
 
 
 def is_numbered_for(new: str, text: str, at: int) -> bool:
@@ -85,7 +85,7 @@ def _starts(text: str, old: str, step: int) -> Iterator[int]:
         at = text.find(old, at + step)
 
 
-def _hint(text: str, old: str, new: str, max_bytes: int) -> str:
+def _hint(text: str, old: str, new: str) -> str:
     if _without_numbers(old):
         return "Leave out the line numbers and the tab after each: read_file adds them, and the file has none."
     if "\ufffd" in old:
@@ -93,15 +93,15 @@ def _hint(text: str, old: str, new: str, max_bytes: int) -> str:
     loose_text, loose_old = _loose(text), _loose(old).strip("\n")
     height = loose_old.count("\n") + 1
     if loose_old and (at := loose_text.find(loose_old)) >= 0:
-        lines = _lines_at(text, loose_text.count("\n", 0, at), height, max_bytes)
+        lines = _lines_at(text, loose_text.count("\n", 0, at), height)
         return f"These lines differ from it only in indentation, spacing, case or look-alike characters:\n{lines}"
     if new.strip() and (at := text.find(new)) >= 0 and text.find(new, at + 1) < 0:
-        return f"new_text is there already:\n{excerpt(text, [(at, at + len(new))], max_bytes)}"
+        return f"new_text is there already:\n{_excerpt(text, at, at + len(new))}"
     telling = sorted(enumerate(loose_old.split("\n")), key=lambda pair: -len(pair[1]))
     for index, line in telling[:5]:
         if len(line) >= 4 and (at := loose_text.find(line)) >= 0:
             first = max(0, loose_text.count("\n", 0, at) - index)
-            return f"The closest lines are:\n{_lines_at(text, first, height, max_bytes)}"
+            return f"The closest lines are:\n{_lines_at(text, first, height)}"
     return "Read the file again, or find the text with search_files."
 
 
@@ -113,8 +113,12 @@ def _loose(text: str) -> str:
     return text
 
 
-def _lines_at(text: str, skipped: int, count: int, max_bytes: int) -> str:
+def _lines_at(text: str, skipped: int, count: int) -> str:
     rest = after_lines(text, skipped) if skipped else text
     start = len(text) - len(rest)
     length = sum(len(line) + 1 for line in rest.split("\n", count)[:count])
-    return excerpt(text, [(start, start + length)], max_bytes)
+    return _excerpt(text, start, start + length)
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    return "\n".join(f"{number}\t{line}" for number, line in touched_lines(text, [(start, end)]))

@@ -9,44 +9,46 @@ from foldergate.access.patterns import folded
 from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.config.policy import Action
 from foldergate.disk.paths import join
+from foldergate.disk.walk import Category, Walker
 from foldergate.errors import Denied, Refusal
+from foldergate.workspace.amounts import EDITABLE_BYTES
+from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import take
 from foldergate.workspace.changes.syscalls import rename_to_new
-from foldergate.workspace.changes.targets import Aim, claimed
+from foldergate.workspace.changes.targets import claimed
 from foldergate.workspace.changes.widening import widens_access
-from foldergate.workspace.files import EDITABLE_BYTES, Entry
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
+from foldergate.workspace.results import Change, Entry
 from foldergate.workspace.text import content_version
-from foldergate.workspace.view import View
 
 
-def move(view: View, source_path: str, destination_path: str, *, allow_wider_access: bool = False) -> str:
-    view.rights.may_make_deck = source_path.lower().rstrip("/").endswith(".key")
-    aims = Aim(source_path, "delete", must_exist=True, follow=False), Aim(destination_path, "write", follow=False)
-    with claimed(view, *aims) as (source, destination):
+def move(call: FileCall, source_path: str, destination_path: str, *, allow_wider_access: bool = False) -> Change:
+    call.rights.may_make_deck = source_path.lower().rstrip("/").endswith(".key")
+    aims = Aim(source_path, "delete", follow=False), Aim(destination_path, "write", must_exist=False, follow=False)
+    with claimed(call, *aims) as (source, destination):
         is_respelling = _is_respelling(source, destination)
         if not is_respelling:
             _check_destination(source, destination, names_a_folder=destination_path.endswith("/"))
-        inside = _checked_contents(view, source, destination) if source.is_folder else []
-        if widens_access(view, source, destination, inside):
+        inside = _checked_contents(call, source, destination) if source.is_folder else []
+        if widens_access(call, source, destination, inside):
             if not allow_wider_access:
                 raise Denied(
                     f"Moving {show(source.asked)} to {show(destination.asked)} would let people read it whom a rule "
                     "now keeps out, so nothing was moved. If the user means to share it, set allow_wider_access=true.",
                     "would widen access",
                 )
-            view.record.details["allow_wider_access"] = True
-        version = view.record.version_before = _version(view, source)
-        with recorded(view, source, makes=version, moves_to=destination):
+            call.record.details["allow_wider_access"] = True
+        version = call.record.version_before = _version(call, source)
+        with recorded(call, source, makes=version, moves_to=destination):
             if is_respelling:
                 os.rename(source.names[0], destination.names[0], src_dir_fd=source.folder, dst_dir_fd=source.folder)
                 disk.sync(source.folder)
             else:
-                _carry(view, source, destination)
-    return f"Moved {show(source.path)} to {show(destination.path)}." + (f" version={version}" if version else "")
+                _carry(call, source, destination)
+    return Change("moved", destination.path, version, source=source.path)
 
 
 def _is_respelling(source: Location, destination: Location) -> bool:
@@ -76,17 +78,17 @@ def _check_destination(source: Location, destination: Location, *, names_a_folde
         raise Refusal(f'Give the whole new path, as in destination_path="{inside}".', "no file name")
 
 
-def _checked_contents(view: View, source: Location, destination: Location) -> list[Entry]:
+def _checked_contents(call: FileCall, source: Location, destination: Location) -> list[Entry]:
     """All in a folder. Its move deletes each of them from one path and writes it at another."""
-    view.rights.may_make_deck = True
+    call.rights.may_make_deck = True
     entries = []
     needs: dict[tuple[Action, str], None] = dict.fromkeys(
         [("delete", source.asked), ("delete", source.path), ("write", destination.asked), ("write", destination.path)]
     )
-    for entry in _under(view, source.path):
+    for entry in _under(call, source.path):
         inside = entry.path.removeprefix(source.path)
         for action, top in needs:
-            if denial := view.rights.denial(action, top + inside):
+            if denial := call.rights.denial(action, top + inside):
                 raise Denied(
                     f"You may not move all that {show(source.asked)} holds to {show(destination.asked)}, so nothing "
                     "was moved. Move what you need from it one by one.",
@@ -96,27 +98,30 @@ def _checked_contents(view: View, source: Location, destination: Location) -> li
     return entries
 
 
-def _under(view: View, top: str) -> Iterator[Entry]:
-    """Everything under a folder, seen by the caller or not. A folder is opened only after its path was accepted."""
-    folders = [top]
-    while folders:
-        for entry in view.scan(folders.pop()):
-            if entry.kind == "folder" or not entry.name.startswith(UNFINISHED_PREFIX):  # a stray is hidden anywhere
-                yield entry
-            if entry.kind == "folder":
-                folders.append(entry.path)
+def _under(call: FileCall, top: str) -> Iterator[Entry]:
+    """Everything under a folder, seen by the caller or not."""
+    with call.folder_handles() as handles:
+        for path, kind in Walker(handles, lambda _: True, include_ignored=True).by_level(top):
+            call.check_deadline()
+            if kind in (Category.UNREADABLE, Category.GONE):
+                raise Refusal(f"The server cannot look into all of {show(top)}, so nothing was moved.", "unreadable")
+            if kind is Category.FOLDER:
+                handles.open(path)  # which shows it to the caller's rights
+                yield Entry(path, "folder")
+            elif not path.rpartition("/")[2].startswith(UNFINISHED_PREFIX):  # a stray is hidden wherever it goes
+                yield Entry(path, "file")
 
 
-def _version(view: View, source: Location) -> str:
+def _version(call: FileCall, source: Location) -> str:
     """The version of a file, which a move keeps. Nothing else has one that would last."""
     assert source.status is not None
     if source.is_folder or stat.S_ISLNK(source.status.st_mode) or source.status.st_size > EDITABLE_BYTES:
         return ""
-    with view.open_at(source) as file:
+    with call.open_at(source) as file:
         return content_version(file.read(0, file.size))
 
 
-def _carry(view: View, source: Location, destination: Location) -> None:
+def _carry(call: FileCall, source: Location, destination: Location) -> None:
     try:
         with disk.parent_of(destination) as folder:
             rename_to_new(source.folder, source.names[0], folder, destination.names[-1])
@@ -125,15 +130,15 @@ def _carry(view: View, source: Location, destination: Location) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        _copy_and_remove(view, source, destination)
+        _copy_and_remove(call, source, destination)
 
 
-def _copy_and_remove(view: View, source: Location, destination: Location) -> None:
+def _copy_and_remove(call: FileCall, source: Location, destination: Location) -> None:
     """A move between disks. The copy is durable before the original goes, so a crash can only leave both."""
     if source.is_folder:
         message = f"{show(destination.asked)} is on another disk, where a folder cannot go at once. Move its files."
         raise Refusal(message, "folder across file systems")
-    snapshot = take(view, source)
+    snapshot = take(call, source)
     disk.create(destination, snapshot)
     try:
         disk.remove(source, snapshot)

@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -15,6 +14,8 @@ from foldergate.access.record import printable
 from foldergate.disk.tree import FOLDER_FLAGS
 from foldergate.errors import Refusal
 from foldergate.store.tables.history import history, history_readers
+from foldergate.workspace.amounts import show_time
+from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.attributes import Attributes
 from foldergate.workspace.changes.history import contents, places, versions
@@ -23,11 +24,10 @@ from foldergate.workspace.changes.history.keeping import Keeping
 from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import Snapshot, take_to_replace
-from foldergate.workspace.changes.targets import Aim, claimed
-from foldergate.workspace.files import show_size
+from foldergate.workspace.changes.targets import claimed
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.view import View
+from foldergate.workspace.results import Change
 
 _MOST_LISTED = 10
 _MOST_SEARCHED = 2_000_000
@@ -42,38 +42,38 @@ class _Past(NamedTuple):
     open: list[Version]  # those that the caller may have
 
 
-def restore(view: View, file_path: str, version: str, expected_version: str = "") -> str:
-    view.rights.may_make_deck = True
-    aim = Aim(file_path, "write")
-    with claimed(view, aim) as (location,):
-        past = _past(view, location.path)
+def restore(call: FileCall, file_path: str, version: str, expected_version: str = "") -> Change:
+    call.rights.may_make_deck = True
+    aim = Aim(file_path, "write", must_exist=False)
+    with claimed(call, aim) as (location,):
+        past = _past(call, location.path)
         if location.status or past.open:
-            return _restore(view, location, past, version, expected_version)
-        if (meant := _deleted_path(view, file_path, location.path)) != location.path:
-            aim = Aim(meant, "write", is_exact=True)
+            return _restore(call, location, past, version, expected_version)
+        if (meant := _deleted_path(call, file_path, location.path)) != location.path:
+            aim = Aim(meant, "write", must_exist=False, is_exact=True)
         else:
-            view.rights.may_make_deck = False  # or the answer would show where no private key is hidden
-    with claimed(view, aim) as (location,):
-        return _restore(view, location, _past(view, location.path), version, expected_version)
+            call.rights.may_make_deck = False  # or the answer would show where no private key is hidden
+    with claimed(call, aim) as (location,):
+        return _restore(call, location, _past(call, location.path), version, expected_version)
 
 
-def _past(view: View, path: str, near: list[File] | None = None) -> _Past:
-    store = view.workspace.store
+def _past(call: FileCall, path: str, near: list[File] | None = None) -> _Past:
+    store = call.workspace.store
     if near is None:
-        near = places.near(store, view.tree, path, _MOST_SEARCHED)
+        near = places.near(store, call.tree, path, _MOST_SEARCHED)
     files = [file for file in near if file.path == path]
     with store.read() as connection:
-        kept = list(connection.execute(versions.of_files(view.workspace.settings.history, files)))
-        return _Past(near, files, kept, versions.open_to(connection, view.access, files, kept))
+        kept = list(connection.execute(versions.of_files(call.workspace.settings.history, files)))
+        return _Past(near, files, kept, versions.open_to(connection, call.access, files, kept))
 
 
-def _deleted_path(view: View, text: str, reached: str) -> str:
+def _deleted_path(call: FileCall, text: str, reached: str) -> str:
     """The disk tells what an escape or a look-alike in `text` stands for only while the file is there."""
     for path in dict.fromkeys([reached, *(readings(text) if "\\" in text else ())]):
-        root, inside = view.tree.split(path)
-        near = places.near(view.workspace.store, view.tree, path, _MOST_SEARCHED) if root and inside else []
+        root, inside = call.tree.split(path)
+        near = places.near(call.workspace.store, call.tree, path, _MOST_SEARCHED) if root and inside else []
         alike = {file.path for file in near if plain(file.path) == plain(path)}
-        spellings = [one for one in alike if view.rights.can_read(one) and _past(view, one, near).open]
+        spellings = [one for one in alike if call.rights.can_read(one) and _past(call, one, near).open]
         if path in spellings:
             return path
         if len(spellings) == 1:
@@ -81,51 +81,50 @@ def _deleted_path(view: View, text: str, reached: str) -> str:
     return reached
 
 
-def _restore(view: View, location: Location, past: _Past, version: str, expected_version: str) -> str:
+def _restore(call: FileCall, location: Location, past: _Past, version: str, expected_version: str) -> Change:
     name = show(location.path)
-    old = take_to_replace(view, location) if location.status else None
+    old = take_to_replace(call, location) if location.status else None
     if old and version == old.version:
-        return f"{name} is at that version already. version={version}"
+        return Change("unchanged", location.path, version)
     # A crash can leave a version kept but not replaced, so the newest may be the present one.
     earlier = [row for row in past.open if not old or row.version != old.version]
     chosen = next((row for row in earlier if version in ("", row.version)), None)
-    if chosen is None and version and versions.is_operator(view.access):
-        chosen = _of_any_file(view, version)
+    if chosen is None and version and versions.is_operator(call.access):
+        chosen = _of_any_file(call, version)
     if chosen is None:
-        days = view.workspace.settings.history.retention_days
+        days = call.workspace.settings.history.retention_days
         raise Refusal(_no_such_version(name, earlier, days), "no such version")
     if old and chosen.kind != "file":
         raise Refusal(f"That version is a {chosen.kind}, and {name} is a file now. Delete it first.", "exists")
-    if old and expected_version != old.version and not versions.is_operator(view.access):
-        _check_discards_only_own_work(view, name, past, chosen, old)
+    if old and expected_version != old.version and not versions.is_operator(call.access):
+        _check_discards_only_own_work(call, name, past, chosen, old)
         if expected_version:
             raise Refusal(f"{name} is not at expected_version, so it was left alone. Read it again.", "version changed")
-    if (len(location.names) > 1 or chosen.kind == "folder") and not versions.is_operator(view.access):
-        _check_folder_stays_closed(view, location, chosen)
-    new = _snapshot(view, chosen)
-    keeping = Keeping(view, location.path, restores=past.near)
-    folders = _attributes_of_missing_folders(view, location, past, chosen)
-    with recorded(view, location, destroys=old, makes=new.version, keeping=keeping):
+    if (len(location.names) > 1 or chosen.kind == "folder") and not versions.is_operator(call.access):
+        _check_folder_stays_closed(call, location, chosen)
+    new = _snapshot(call, chosen)
+    keeping = Keeping(call, location.path, restores=past.near)
+    folders = _attributes_of_missing_folders(call, location, past, chosen)
+    with recorded(call, location, destroys=old, makes=new.version, keeping=keeping):
         if old:
             disk.replace(location, old, new)
         else:
             with _folders_made(location, folders) as inside:
                 disk.create(inside, new)
-    size = f" ({show_size(chosen.size)})" if chosen.kind == "file" else ""
-    was = f" (was {old.version})" if old else ""
-    return f"Restored the {chosen.kind} {name}{size} as it was until {_when(chosen)}. version={new.version}{was}"
+    change = Change("replaced" if old else "created", location.path, new.version, old.version if old else "")
+    return change._replace(kind=chosen.kind, size=chosen.size, restored_from=chosen.time)
 
 
-def _of_any_file(view: View, version: str) -> Version | None:
-    query = versions.kept(view.workspace.settings.history).where(history.c.version == printable(version))
-    with view.workspace.store.read() as connection:
+def _of_any_file(call: FileCall, version: str) -> Version | None:
+    query = versions.kept(call.workspace.settings.history).where(history.c.version == printable(version))
+    with call.workspace.store.read() as connection:
         return connection.execute(query.limit(1)).first()
 
 
-def _check_discards_only_own_work(view: View, name: str, past: _Past, chosen: Version, present: Snapshot) -> None:
+def _check_discards_only_own_work(call: FileCall, name: str, past: _Past, chosen: Version, present: Snapshot) -> None:
     authors = [versions.author_of(present.version, past.files, past.versions[0])]
     authors += [row.author for row in past.versions if row.id > chosen.id]
-    others = [_shown(author) for author in dict.fromkeys(authors) if author != view.record.user]
+    others = [_shown(author) for author in dict.fromkeys(authors) if author != call.record.user]
     if others:
         raise Refusal(
             f"Restoring {name} would discard changes by {' and '.join(others[:_MOST_LISTED])}, so it was left alone. "
@@ -135,12 +134,12 @@ def _check_discards_only_own_work(view: View, name: str, past: _Past, chosen: Ve
         )
 
 
-def _check_folder_stays_closed(view: View, location: Location, chosen: Version) -> None:
+def _check_folder_stays_closed(call: FileCall, location: Location, chosen: Version) -> None:
     """A deny that had followed a renamed folder does not know the folder that a restore makes in its place."""
-    with view.workspace.store.read() as connection:
+    with call.workspace.store.read() as connection:
         before = connection.scalar(select(history_readers.c.readers).where(history_readers.c.id == chosen.readers_id))
-    after = view.access.readers(location.path)
-    if before and lets_in(Readers.from_json(before), Readers.from_json(after), view.access.policy.settings):
+    after = call.access.readers(location.path)
+    if before and lets_in(Readers.from_json(before), Readers.from_json(after), call.access.policy.settings):
         raise Refusal(
             f"{show(location.path)} was not restored, since a deny covered the deleted folder and would not cover the "
             "new one. Ask the server's operator to update the rule, or to restore it.",
@@ -148,20 +147,20 @@ def _check_folder_stays_closed(view: View, location: Location, chosen: Version) 
         )
 
 
-def _snapshot(view: View, version: Version) -> Snapshot:
+def _snapshot(call: FileCall, version: Version) -> Snapshot:
     attributes = Attributes(**version.attributes) if version.attributes else None
-    return Snapshot(version.kind, contents.load(view.workspace.store, version), version.version, attributes)
+    return Snapshot(version.kind, contents.load(call.workspace.store, version), version.version, attributes)
 
 
 def _attributes_of_missing_folders(
-    view: View, location: Location, past: _Past, chosen: Version
+    call: FileCall, location: Location, past: _Past, chosen: Version
 ) -> list[Attributes | None]:
     """Each as it was last seen: when it was deleted itself, or else at the last change to the file."""
     file = next((file for file in past.files if file.row.id == chosen.file_id), None)
     found = []
     for above in range(len(location.names) - 1, 0, -1):
         attributes = file.steps[-1 - above].attributes if file else None
-        deleted = [row for row in _past(view, location.path.rsplit("/", above)[0]).versions if row.kind == "folder"]
+        deleted = [row for row in _past(call, location.path.rsplit("/", above)[0]).versions if row.kind == "folder"]
         if deleted and (attributes is None or deleted[0].id > chosen.id):
             attributes = deleted[0].attributes
         found.append(Attributes(**attributes) if attributes else None)
@@ -200,7 +199,8 @@ def _no_such_version(name: str, kept: list[Version], days: float) -> str:
             f"server in the last {days:g} days. A file that was moved has its versions at its new path."
         )
     lines = [
-        f"{row.version} by {_shown(row.author)}, until {_when(row)} ({row.operation} by {_shown(row.user_name)})"
+        f"{row.version} by {_shown(row.author)}, until {show_time(row.time)} "
+        f"({row.operation} by {_shown(row.user_name)})"
         for row in kept[:_MOST_LISTED]
     ]
     older = ["[and older ones]"] if len(kept) > _MOST_LISTED else []
@@ -209,7 +209,3 @@ def _no_such_version(name: str, kept: list[Version], days: float) -> str:
 
 def _shown(user: str) -> str:
     return printable(user) or "somebody outside Foldergate"
-
-
-def _when(row: Version) -> str:
-    return f"{datetime.fromtimestamp(row.time, UTC):%Y-%m-%d %H:%M:%S} UTC"

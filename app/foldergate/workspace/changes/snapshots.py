@@ -11,13 +11,14 @@ import psutil
 from foldergate.disk.files import OpenFile, Stamp
 from foldergate.disk.tree import FOLDER_FLAGS
 from foldergate.errors import Refusal
+from foldergate.workspace.amounts import EDITABLE_BYTES, show_size
+from foldergate.workspace.call import FileCall
 from foldergate.workspace.changes.attributes import Attributes
 from foldergate.workspace.changes.syscalls import has_writer
-from foldergate.workspace.files import EDITABLE_BYTES, EntryType, show_size
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
+from foldergate.workspace.results import EntryType
 from foldergate.workspace.text import content_version
-from foldergate.workspace.view import View
 
 
 class Snapshot(NamedTuple):
@@ -32,7 +33,7 @@ class Snapshot(NamedTuple):
         return cls("file", content, content_version(content), attributes)
 
 
-def take(view: View, location: Location) -> Snapshot:
+def take(call: FileCall, location: Location) -> Snapshot:
     """A snapshot of what is at `location`. What the history could not keep is refused."""
     assert location.status is not None
     name = location.names[0]
@@ -46,7 +47,7 @@ def take(view: View, location: Location) -> Snapshot:
             return Snapshot("folder", b"", version, Attributes.of(handle))
         finally:
             os.close(handle)
-    with view.open_at(location) as file:
+    with call.open_at(location) as file:
         if file.size > EDITABLE_BYTES:
             raise Refusal(
                 f"{show(location.asked)} is {show_size(file.size)}. A file over {show_size(EDITABLE_BYTES)} cannot be "
@@ -57,16 +58,16 @@ def take(view: View, location: Location) -> Snapshot:
         return Snapshot.of_file(file.read(0, file.size), Attributes.of(file.handle))
 
 
-def take_to_replace(view: View, location: Location) -> Snapshot:
+def take_to_replace(call: FileCall, location: Location) -> Snapshot:
     """A snapshot of a file whose content is about to change."""
     assert location.status is not None
     if location.is_folder:
         raise Refusal(f"{show(location.asked)} is a folder. Name a file.", "a folder")
-    snapshot = take(view, location)
+    snapshot = take(call, location)
     # A rename asks only for the right to write the folder, so it would pass over the file's own protection.
     if not location.status.st_mode & 0o222 or not os.access(location.names[0], os.W_OK, dir_fd=location.folder):
         raise Refusal(f"{show(location.asked)} is read-only on the disk, so it was not changed.", "read-only file")
-    return snapshot._replace(state_path=view.workspace.settings.state_path)
+    return snapshot._replace(state_path=call.workspace.settings.state_path)
 
 
 def check_no_writer(location: Location, file: OpenFile) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldergate.errors import Refusal
 from foldergate.formats.encodings import Encoding, ends_lines_in_cr
-from foldergate.workspace.files import EDITABLE_BYTES, show_size
+from foldergate.workspace.amounts import EDITABLE_BYTES, show_size
 
 
 class Splice(NamedTuple):

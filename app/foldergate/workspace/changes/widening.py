@@ -2,15 +2,15 @@
 
 from foldergate.access.following import Move
 from foldergate.access.readers import lets_in
-from foldergate.workspace.files import Entry
+from foldergate.workspace.call import FileCall
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.view import View
+from foldergate.workspace.results import Entry
 
 
-def widens_access(view: View, source: Location, destination: Location, inside: list[Entry]) -> bool:
+def widens_access(call: FileCall, source: Location, destination: Location, inside: list[Entry]) -> bool:
     """`inside` is all that a folder holds. The view must have met each folder among them."""
-    entries = [Entry(source.names[0], source.path, "folder" if source.is_folder else "file"), *inside]
-    policy, moves = view.access.policy, view.access.moves
+    entries = [Entry(source.path, "folder" if source.is_folder else "file"), *inside]
+    policy, moves = call.access.policy, call.access.moves
 
     def moved(path: str) -> str:
         return destination.path + path.removeprefix(source.path)
@@ -23,8 +23,8 @@ def widens_access(view: View, source: Location, destination: Location, inside: l
     before, after = policy.read_rules(moves), policy.read_rules(moves - carried | following)
 
     judged = set()
-    for _, path, _ in entries:
-        view.check_deadline()
+    for path, *_ in entries:
+        call.check_deadline()
         old = before.readers(path)
         if not old.denies:
             continue

@@ -7,19 +7,17 @@ from collections.abc import Iterator, Sequence
 from foldergate.errors import Refusal
 from foldergate.formats.encodings import GZIP_SUFFIXES, detect
 from foldergate.formats.names import is_document
+from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk, matching
-from foldergate.workspace.changes.excerpts import excerpt
+from foldergate.workspace.changes.excerpts import touched_lines
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import Snapshot, take_to_replace
 from foldergate.workspace.changes.splicing import Original, Splice, check_size, difference, flat, spliced
-from foldergate.workspace.changes.targets import Aim, claimed
-from foldergate.workspace.files import show_size
+from foldergate.workspace.changes.targets import claimed
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.view import View
+from foldergate.workspace.results import Change
 
-_WORDS_BYTES = 500
-_FORM_STAYS = "a file keeps its line ends and encoding: to convert them, delete it and write it anew"
 _VERSION = re.compile("[0-9a-f]{12}")
 # Left out are the names that text files have too, such as .key, .dot, .obj, .ts, .db and .bin.
 _NOT_TEXT = {
@@ -34,22 +32,21 @@ _NOT_TEXT = {
 }
 
 
-def write(view: View, file_path: str, content: str, expected_version: str) -> str:
-    with claimed(view, Aim(file_path, "write")) as (location,):
+def write(call: FileCall, file_path: str, content: str, expected_version: str) -> Change:
+    with claimed(call, Aim(file_path, "write", must_exist=False)) as (location,):
         name = show(location.path)
         if file_path.endswith("/"):
             raise Refusal(f"{name}/ names a folder. Name a file in it, and the folder is made too.", "a folder")
         if location.status is None:
-            return _create(view, location, content, expected_version)
-        old, original = _open(view, location)
+            return _create(call, location, content, expected_version)
+        old, original = _open(call, location)
         as_sent = content.encode()
         content = content.removeprefix("\ufeff")  # the file keeps the mark that it has, or none
         if "\n" in original.text:
             content = flat(content)
         # Before the version is checked, so that a call whose answer was lost can be sent again.
         if content == original.text:
-            note = "" if as_sent == old.content else f"\n[{_FORM_STAYS}]"
-            return f"{name} already has this text. version={old.version}{note}"
+            return Change("unchanged", location.path, old.version, kept_form=as_sent != old.content)
         if not expected_version:
             raise Refusal(
                 f"{name} exists. To overwrite it, read it and pass the version shown as expected_version. "
@@ -59,21 +56,27 @@ def write(view: View, file_path: str, content: str, expected_version: str) -> st
         _check_version(location, old, expected_version)
         if matching.is_numbered_copy(content, original.text):
             raise _pasted_numbers("content")
-        return _replace(view, location, old, original, [difference(original.text, content)], f"Overwrote {name}.")
+        return _replace(call, location, old, original, [difference(original.text, content)])
 
 
 def edit(
-    view: View, file_path: str, old_text: str, new_text: str, *, replace_all: bool, dry_run: bool, expected_version: str
-) -> str:
-    with claimed(view, Aim(file_path, "write", must_exist=True)) as (location,):
-        name = show(location.path)
+    call: FileCall,
+    file_path: str,
+    old_text: str,
+    new_text: str,
+    *,
+    replace_all: bool,
+    dry_run: bool,
+    expected_version: str,
+) -> Change:
+    with claimed(call, Aim(file_path, "write")) as (location,):
         if not old_text:
             raise Refusal(
                 "old_text is empty, so nothing was written. To insert text, give a line beside the place as old_text "
                 "and repeat it in new_text. To fill an empty file, use write_file.",
                 "old_text is empty",
             )
-        old, original = _open(view, location)
+        old, original = _open(call, location)
         if expected_version:
             _check_version(location, old, expected_version)
         text = original.text
@@ -83,9 +86,13 @@ def edit(
         old_text, new_text = matching.as_stored(text, old_text, new_text)
         found = matching.places(text, old_text, replace_all=replace_all)
         if not found:
-            raise matching.not_found(text, old_text, new_text, _room(view, location))
+            raise matching.not_found(text, old_text, new_text)
         if old_text == new_text:
-            note = f" Line ends do not count, since {_FORM_STAYS}." if "\n" in old_text else ""
+            note = (
+                " Line ends do not count: to convert them, delete the file and write it anew."
+                if "\n" in old_text
+                else ""
+            )
             raise Refusal(f"old_text and new_text are the same, so nothing was written.{note}", "no change")
         if matching.is_numbered_for(new_text, text, found[0]):
             raise _pasted_numbers("new_text")
@@ -94,15 +101,14 @@ def edit(
         # The text that old_text and new_text share only says where, so its bytes stay as they are.
         start, end, changed = difference(old_text, new_text)
         splices = [Splice(at + start, at + end, changed) for at in found]
-        count = f"{len(found)} replacement{'s' * (len(found) > 1)}"
         if dry_run:
             original.with_splices(splices)
-            lines = _changed_lines(view, location, text, splices)
-            return f"Dry run: {count} in {name}, which is unchanged. version={old.version}\n{lines}".removesuffix("\n")
-        return _replace(view, location, old, original, splices, f"Edited {name}: {count}.")
+            lines = _changed_lines(text, splices)
+            return Change("previewed", location.path, old.version, replacements=len(splices), lines=lines)
+        return _replace(call, location, old, original, splices)
 
 
-def _create(view: View, location: Location, content: str, expected_version: str) -> str:
+def _create(call: FileCall, location: Location, content: str, expected_version: str) -> Change:
     name = show(location.path)
     if expected_version:
         message = f"{name} was deleted or moved since you read it. To make it anew, leave out expected_version."
@@ -113,30 +119,36 @@ def _create(view: View, location: Location, content: str, expected_version: str)
         _check_is_text(location)
     new = Snapshot.of_file(content.encode())
     check_size(len(new.content))
-    with recorded(view, location, makes=new.version):
+    with recorded(call, location, makes=new.version):
         disk.create(location, new)
-    return f"Created {name} ({show_size(len(new.content))}). version={new.version}"
+    return Change("created", location.path, new.version, size=len(new.content))
 
 
 def _replace(
-    view: View, location: Location, old: Snapshot, original: Original, splices: Sequence[Splice], headline: str
-) -> str:
+    call: FileCall, location: Location, old: Snapshot, original: Original, splices: Sequence[Splice]
+) -> Change:
+    assert location.status is not None
     new = Snapshot.of_file(original.with_splices(splices))
-    lines = _changed_lines(view, location, original.text, splices)
-    with recorded(view, location, destroys=old, makes=new.version):
+    is_guess_used = original.encoding.is_guessed and not all(splice.text.isascii() for splice in splices)
+    change = Change(
+        "replaced",
+        location.path,
+        new.version,
+        old.version,
+        replacements=len(splices),
+        lines=_changed_lines(original.text, splices),
+        has_other_names=location.status.st_nlink > 1,
+        guessed_encoding=original.encoding.label if is_guess_used else "",
+    )
+    with recorded(call, location, destroys=old, makes=new.version):
         disk.replace(location, old, new)
-    reply = [f"{headline} version={new.version} (was {old.version})", lines]
-    if location.status is not None and location.status.st_nlink > 1:
-        reply.append("[the file has other hard links, which show the change too]")
-    if original.encoding.is_guessed and not all(splice.text.isascii() for splice in splices):
-        reply.append(f"[the new text is stored as {original.encoding.label}]")
-    return "\n".join(filter(None, reply))
+    return change
 
 
-def _open(view: View, location: Location) -> tuple[Snapshot, Original]:
+def _open(call: FileCall, location: Location) -> tuple[Snapshot, Original]:
     if not location.is_folder:
         _check_is_text(location)
-    old = take_to_replace(view, location)
+    old = take_to_replace(call, location)
     encoding = detect(old.content)
     if encoding.codec is None:
         raise _not_text(location, f"a binary file ({encoding.media_type})")
@@ -186,17 +198,13 @@ def _pasted_numbers(parameter: str) -> Refusal:
     )
 
 
-def _room(view: View, location: Location) -> int:
-    return view.max_result_bytes - _WORDS_BYTES - len(show(location.path).encode())
-
-
-def _changed_lines(view: View, location: Location, text: str, splices: Sequence[Splice]) -> str:
+def _changed_lines(text: str, splices: Sequence[Splice]) -> list[tuple[int, str]]:
     # Only the lines around the splices are copied, not the file.
     start = text.rfind("\n", 0, max(0, splices[0].start - 1)) + 1
     end = text.find("\n", splices[-1].end) + 1 or len(text)
     within = [Splice(splice.start - start, splice.end - start, splice.text) for splice in splices]
     first_line = text.count("\n", 0, start) + 1
-    return excerpt(spliced(text[start:end], within), _stretches_after(within), _room(view, location), first_line)
+    return touched_lines(spliced(text[start:end], within), _stretches_after(within), first_line)
 
 
 def _stretches_after(splices: Sequence[Splice]) -> Iterator[tuple[int, int]]:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from foldergate.disk.files import OpenFile, Stamp
 from foldergate.errors import Refusal, TimedOut
@@ -22,14 +21,10 @@ from foldergate.processes.protocol import Reply, Unreadable
 from foldergate.processes.sandbox import Sandbox
 from foldergate.workspace.documents.cache import Cache, Stored, key_of, look_up
 from foldergate.workspace.paths import show
+from foldergate.workspace.results import Picture
 
 MAX_FILE_BYTES = 256 * 2**20
 _CLOCK_TICK = 0.02  # two writes this close together can leave a file with the same times
-
-
-class Picture(NamedTuple):
-    content: bytes
-    media_type: str
 
 
 def text_job(path: str) -> tuple[str, ...]:

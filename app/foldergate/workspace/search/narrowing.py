@@ -11,22 +11,22 @@ from foldergate.globs import Glob, plain_pieces
 from foldergate.index.entries import Task
 from foldergate.index.requirements import Requirement
 from foldergate.index.table import Mask, Numbers, Table
-from foldergate.workspace.view import View
+from foldergate.workspace.call import FileCall
 
 _BY_ENDING_ALONE = re.compile(r"\*\*/\*[^*?\[\\/]*")
 _CHUNKS = 32, 1024  # the first and the largest: most searches stop early
 
 
 class Narrowing:
-    def __init__(self, view: View, table: Table, glob: Glob | None) -> None:
-        self._view, self._table, self._glob = view, table, glob
+    def __init__(self, call: FileCall, table: Table, glob: Glob | None) -> None:
+        self._call, self._table, self._glob = call, table, glob
         self._left = np.zeros(len(table.paths), np.bool_)
         self._sure = np.ones(len(table.paths), np.bool_)  # selected without asking the glob
 
     def cover(self, span: slice, but: list[str]) -> None:
         self._left[span] = True
         for path in but:
-            self._view.check_deadline()
+            self._call.check_deadline()
             self._left[self._table.span(path)] = False
         if self._glob:
             self._apply(self._glob)
@@ -49,17 +49,17 @@ class Narrowing:
     def _selected(self, mask: Mask, size: int = _CHUNKS[0], *, by_name: bool = False) -> Iterator[Numbers]:
         rest = np.flatnonzero(mask)
         while len(rest):
-            self._view.check_deadline()
+            self._call.check_deadline()
             numbers, rest = rest[:size], rest[size:]
             size = max(size, min(2 * size, _CHUNKS[1]))
             if self._glob:
                 keep = self._sure[numbers]
                 keep[~keep] = [self._matches(self._glob, number) for number in numbers[~keep].tolist()]
                 numbers = numbers[keep]
-            yield self._table.visibility.among(numbers, self._view.access, by_name=by_name)
+            yield self._table.visibility.among(numbers, self._call.access, by_name=by_name)
 
     def _matches(self, glob: Glob, number: int) -> bool:
-        self._view.check_deadline()
+        self._call.check_deadline()
         return glob.matches(self._table.paths[number])
 
     def _apply(self, glob: Glob) -> None:
@@ -67,7 +67,7 @@ class Narrowing:
         possible = np.zeros(len(self._left), np.bool_)
         certain = possible.copy()
         for alternative in glob.alternatives:
-            self._view.check_deadline()
+            self._call.check_deadline()
             *inner, last = plain_pieces(alternative)
             mask = self._left.copy()
             if last:

@@ -1,44 +1,59 @@
 """The files that a call covers, in path order and under the caller's policy: from the index, a walk, or both."""
 
 import heapq
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import is_within, order
-from foldergate.disk.walk import Category, Walker
+from foldergate.disk.walk import Category
 from foldergate.globs import Glob
 from foldergate.index.entries import NO_STAMP, Task
 from foldergate.index.requirements import Requirement
-from foldergate.workspace.view import View
+from foldergate.workspace.call import FileCall
+from foldergate.workspace.paths import readings
+from foldergate.workspace.results import Scope, Skipped
 
 if TYPE_CHECKING:
     from foldergate.workspace.search.narrowing import Narrowing
 
+_COUNTED_AS: dict[int, str] = {
+    Category.BINARY: "binary",
+    Category.IGNORED: "ignored",
+    Category.LINK: "links",
+    Category.SPECIAL: "special",
+    Category.UNREADABLE: "unreadable_folders",
+    Category.GONE: "gone",
+}
+
 
 class Selection:
-    def __init__(self, view: View, handles: FolderHandles, top: str, glob: Glob | None, include_ignored: bool) -> None:
-        self._view, self._top, self._glob = view, top, glob
-        self._handles, self._include_ignored = handles, include_ignored
-        self._counts: Counter[int] = Counter()
+    def __init__(self, call: FileCall, handles: FolderHandles, scope: Scope, skipped: Skipped) -> None:
+        """What a walk passes over is counted in `skipped` as it goes."""
+        top, include_ignored = call.find_entry(scope.directory).path, scope.include_ignored
+        glob = Glob(scope.glob, top) if scope.glob else None
+        self._call, self._top, self._glob, self._skipped = call, top, glob, skipped
+        self._start_after = readings(scope.start_after)[0] if scope.start_after else None
+        self._walker = call.walker(handles, include_ignored=include_ignored)
         self._narrowing: Narrowing | None = None
+        self._last_walked: deque[str] = deque(maxlen=1000)
         self._to_walk = [top]
-        for root in view.tree.roots.values():
+        for root in call.tree.roots.values():
             if is_within(root.name, top):
-                view.rights.enter(root)
-        self._table, changed = view.workspace.searcher.index.current()
+                call.rights.enter(root)
+        self._table, changed = call.workspace.searcher.index.current()
         if self._table is None or any(is_within(top, path) for path in changed):
             return
-        if view.rights.has_denied_folders and not view.access.reads_all_under(""):
+        if call.rights.has_denied_folders and not call.access.reads_all_under(""):
             # No walk will pass the folders in the table, so denied ones that seem to have moved are looked at now.
-            view.rights.load()
-            for known in view.workspace.denied_folders.known:
+            call.rights.load()
+            for known in call.workspace.denied_folders.known:
                 for folder in self._table.folders_by_inode.get(known.identity.inode, ()):
                     if folder == known.path or any(is_within(folder, path) for path in changed):
                         continue
                     try:
-                        view.rights.meet(folder, handles.open(folder))
+                        handles.open(folder)
                     except OSError:
                         changed = [*changed, folder]
             if any(is_within(top, path) for path in changed):
@@ -50,58 +65,58 @@ class Selection:
 
         if include_ignored:
             changed = changed + self._table.ignored(span)
-        self._to_walk = _outermost([path for path in changed if is_within(path, top) and self._may_reach(path)])
-        self._narrowing = narrowing.Narrowing(view, self._table, glob)
+        self._to_walk = _outermost([path for path in changed if is_within(path, top) and call.rights.can_enter(path)])
+        self._narrowing = narrowing.Narrowing(call, self._table, glob)
         self._narrowing.cover(span, but=self._to_walk)
 
-    def files(self, requirement: Requirement | None) -> Iterator[Task]:
+    def files(self, requirement: Requirement | None, *, backwards: bool = False) -> Iterator[Task]:
         """At least the files that meet `requirement`; with None, every file, link and special file."""
-        walked = self._walked(requirement is not None)
-        if self._narrowing is None:
-            return walked
-        indexed = self._narrowing.files(requirement)
-        return heapq.merge(indexed, walked, key=lambda task: order(task[0])) if self._to_walk else indexed
+        tasks = self._walked(requirement is not None, None if backwards else self._start_after)
+        if self._narrowing:
+            indexed = self._narrowing.files(requirement)
+            tasks = heapq.merge(indexed, tasks, key=lambda task: order(task[0])) if self._to_walk else indexed
+        if backwards:
+            tasks = reversed(list(tasks))
+        if self._start_after is None:
+            return tasks
+        mark = order(self._start_after)
+        return (task for task in tasks if (order(task[0]) < mark if backwards else order(task[0]) > mark))
 
-    def others(self) -> Counter[int]:
-        """Once all `files` have been drawn: how many of each kind were left out. TEXT is known to hold no match."""
-        return self._counts + self._narrowing.others() if self._narrowing else self._counts
+    def walked_to(self) -> str | None:
+        """After a timeout without the index: a path that the caller may read, up to which all files were given."""
+        walked = () if self._narrowing else reversed(self._last_walked)
+        return next((path for path in walked if self._call.rights.can_read(path)), None)
 
-    @property
-    def gone(self) -> int:
-        """How many folders have so far vanished before the walk reached them."""
-        return self._counts[Category.GONE]
+    def count_the_rest(self) -> int:
+        """Once all `files` have been drawn, count what the index left out. Gives how many files it ruled out."""
+        counts = self._narrowing.others() if self._narrowing else Counter()
+        for kind, count in counts.items():
+            self._count(kind, count)
+        return counts[Category.TEXT]
 
-    def _walked(self, for_reading: bool) -> Iterator[Task]:
-        view, glob = self._view, self._glob
-        learned = view.workspace.searcher.learned
+    def _count(self, kind: int, count: int = 1) -> None:
+        if name := _COUNTED_AS.get(kind):
+            setattr(self._skipped, name, getattr(self._skipped, name) + count)
+
+    def _walked(self, for_reading: bool, after: str | None) -> Iterator[Task]:
+        call, glob = self._call, self._glob
+        learned = call.workspace.searcher.learned
         from_table = self._table.finder() if self._table and for_reading else None
-        walker = Walker(self._handles, self._may_enter, include_ignored=self._include_ignored)
         for top in self._to_walk:
-            for path, kind in walker.walk(top, even_if_ignored=top == self._top):
-                self._view.check_deadline()
+            for path, kind in self._walker.walk(top, even_if_ignored=top == self._top, after=after):
+                call.check_deadline()
+                self._last_walked.append(path)
                 if glob and kind < Category.IGNORED and not glob.matches(path):
                     continue
                 # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
-                is_for_all = kind is Category.GONE or (kind is Category.UNREADABLE and path in view.tree.roots)
-                if not view.rights.can_read(path) and not is_for_all:
+                is_for_all = kind is Category.GONE or (kind is Category.UNREADABLE and path in call.tree.roots)
+                if not call.rights.can_read(path) and not is_for_all:
                     continue
                 if kind >= Category.IGNORED or (for_reading and kind is not Category.FILE):
-                    self._counts[kind] += 1
+                    self._count(kind)
                     continue
                 task = from_table(path) if from_table else None
                 yield learned.get(path) or task or (path, NO_STAMP, None)
-
-    def _may_enter(self, folder: str) -> bool:
-        rights = self._view.rights
-        if not self._may_reach(folder):
-            return False
-        if rights.has_denied_folders and self._view.tree.split(folder)[1]:
-            rights.meet(folder, self._handles.open(folder))
-        return self._may_reach(folder)
-
-    def _may_reach(self, path: str) -> bool:
-        self._view.check_deadline()
-        return not path or self._view.rights.can_enter(path)
 
 
 def _outermost(paths: list[str]) -> list[str]:

@@ -8,14 +8,15 @@ from sqlalchemy import Connection, exists, select
 
 from foldergate.access.policy import Policy
 from foldergate.access.readers import Readers
+from foldergate.access.record import CallRecord
 from foldergate.disk.paths import join
 from foldergate.disk.tree import Tree
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history, history_files
+from foldergate.workspace.call import FileCall
 from foldergate.workspace.changes.history import places, versions
 from foldergate.workspace.changes.history.identities import MISSING, served, steps_to
 from foldergate.workspace.changes.history.places import File
-from foldergate.workspace.rights import Rights
 from foldergate.workspace.workspace import Workspace
 
 
@@ -58,13 +59,10 @@ def readers_at(workspace: Workspace, policy: Policy, path: str) -> str:
     """Who may read `path`, where no caller has gone to it under that policy."""
     if policy.secrets.covering(path) or policy.secrets.may_be_key(path):
         return Readers(allows=(), denies=(), groups={}).to_json()
-    rights = Rights(policy.access(versions.OPERATOR), workspace.tree, workspace.denied_folders, lambda: None)
-    root, _ = workspace.tree.split(path)
-    assert root is not None
-    rights.enter(root)
-    with suppress(OSError), workspace.tree.folder(path, rights.meet):
-        pass
-    return rights.access.readers(path)
+    call = FileCall(workspace, policy.access(versions.OPERATOR), CallRecord())
+    with suppress(OSError), call.folder_handles() as handles:
+        handles.open(path)  # so that denies which follow a folder on the way are found
+    return call.access.readers(path)
 
 
 def adopt(connection: Connection, tree: Tree, files: list[File]) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import stat
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 import psutil
 
 from foldergate.access.record import printable
-from foldergate.disk.paths import join
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.identity import identity_of
 from foldergate.disk.tree import FOLDER_FLAGS, Root, Tree
+from foldergate.disk.walk import Walker
 from foldergate.errors import Refusal
 from foldergate.workspace.changes.attributes import Attributes
-from foldergate.workspace.identity import identity_of
 
 # In place of an identity: nothing is there, or something is whose identity cannot be trusted.
 MISSING, UNKNOWN = "", "?"
@@ -62,26 +62,20 @@ def search(tree: Tree, identities: set[str], most_entries: int | None) -> dict[s
     inodes = {identity.partition(":")[0] for identity in identities}
     found: dict[str, str] = {}
     if identities:
-        for folder, handle, entry in islice(_entries(tree), most_entries):
-            # For a folder with a mount on it, the listing gives the number of the covered folder.
-            if entry.is_dir(follow_symlinks=False) or str(entry.inode()) in inodes:
+        with suppress(OSError), FolderHandles(tree) as handles:
+            walker = Walker(handles, lambda folder: _is_local(tree, folder), include_ignored=True)
+            for path, _ in islice(walker.by_level(""), most_entries):
                 with suppress(OSError):
-                    if (identity := str(identity_of(handle, entry.name))) in identities:
-                        found[identity] = join(folder, entry.name)
+                    if str(handles.status(path).st_ino) in inodes and str(handles.identity(path)) in identities:
+                        found[str(handles.identity(path))] = path
                 if len(found) == len(identities):
                     break
     return found
 
 
-def _entries(tree: Tree) -> Iterator[tuple[str, int, os.DirEntry[str]]]:
-    """Each entry on the local disks, with the path and a handle of its folder. The nearest to the top come first."""
-    folders = [root.name for root in tree.roots.values() if root.is_local]
-    for folder in folders:
-        with suppress(OSError, Refusal), tree.folder(folder) as handle, os.scandir(handle) as entries:
-            for entry in entries:
-                yield folder, handle, entry
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(join(folder, entry.name))
+def _is_local(tree: Tree, folder: str) -> bool:
+    root, _ = tree.split(folder)
+    return root is None or root.is_local
 
 
 def _root_identity(root: Root, handle: int) -> str:

@@ -10,13 +10,13 @@ from sqlalchemy import Connection, select
 from foldergate.config.values import MIB
 from foldergate.errors import Refusal
 from foldergate.store.tables.history import history, history_files, history_usage
+from foldergate.workspace.amounts import show_size
+from foldergate.workspace.call import FileCall
 from foldergate.workspace.changes.history import contents, places, pruning, versions
 from foldergate.workspace.changes.history.contents import Packed, Version
 from foldergate.workspace.changes.history.identities import steps_to
 from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.snapshots import Snapshot
-from foldergate.workspace.files import show_size
-from foldergate.workspace.view import View
 
 # Charged for each version, so that a flood of empty files fills the quota too.
 _ROW_BYTES = 400
@@ -30,12 +30,12 @@ _MOST_SEARCHED = 50_000
 class Keeping:
     """A change to what is at `path`: `begin` comes before it, and `finish` or `undo` after it."""
 
-    def __init__(self, view: View, path: str, *, restores: list[File] | None = None) -> None:
+    def __init__(self, call: FileCall, path: str, *, restores: list[File] | None = None) -> None:
         """A restore passes the files that it has found near the path."""
-        self._view, self._path, self._readers = view, path, view.access.readers(path)
-        self._store, self._settings = view.workspace.store, view.workspace.settings.history
+        self._call, self._path, self._readers = call, path, call.access.readers(path)
+        self._store, self._settings = call.workspace.store, call.workspace.settings.history
         self._is_restore = restores is not None
-        self._near = restores if restores is not None else places.near(self._store, view.tree, path, _MOST_SEARCHED)
+        self._near = restores if restores is not None else places.near(self._store, call.tree, path, _MOST_SEARCHED)
         self._files = [file for file in self._near if file.path == path]
         self._new_file_id = os.urandom(16).hex()
         self._content_id = ""
@@ -49,7 +49,7 @@ class Keeping:
                 self._note_change(connection, makes)
                 yield connection
             return
-        user, file_versions = self._view.record.user, versions.of_files(self._settings, self._files)
+        user, file_versions = self._call.record.user, versions.of_files(self._settings, self._files)
         with self._store.read() as connection:
             newest = connection.execute(file_versions.limit(1)).first()
             number, base = self._base(connection, destroys)
@@ -67,7 +67,7 @@ class Keeping:
                 "author": versions.author_of(destroys.version, self._files, newest),
                 "time": time.time(),
                 "user_name": user,
-                "operation": self._view.record.operation,
+                "operation": self._call.record.operation,
                 "kind": destroys.kind,
                 "version": destroys.version,
                 "size": len(destroys.content),
@@ -84,7 +84,7 @@ class Keeping:
 
     def finish(self) -> None:
         """Note the identities that the change has left at the path."""
-        tree = self._view.tree
+        tree = self._call.tree
         values = places.columns(tree, self._path, steps_to(tree, self._path))
         ids = [self._new_file_id, *(file.row.id for file in self._files)]
         with self._store.write(durable=False) as connection:
@@ -103,8 +103,8 @@ class Keeping:
 
     def _note_change(self, connection: Connection, makes: str) -> str:
         """Record who is about to leave which version at the path. Returns the id of the file to keep versions for."""
-        tree = self._view.tree
-        change = {"version": makes, "author": self._view.record.user, "time": time.time()}
+        tree = self._call.tree
+        change = {"version": makes, "author": self._call.record.user, "time": time.time()}
         for file in self._near:
             places.save(connection, tree, file)
         file_id = None
@@ -142,7 +142,7 @@ class Keeping:
     def _check_room(self, connection: Connection, size: int) -> None:
         used: dict[str, int] = {row.user_name: row.charged_bytes for row in connection.execute(select(history_usage))}
         for whose, setting, taken in (
-            ("Your share of the history", "max_bytes_per_user", used.get(self._view.record.user, 0)),
+            ("Your share of the history", "max_bytes_per_user", used.get(self._call.record.user, 0)),
             ("The history", "max_bytes", sum(used.values())),
         ):
             quota = getattr(self._settings, setting)
@@ -159,15 +159,15 @@ class Keeping:
 class Moving:
     """A move, which takes along the history of what it moves."""
 
-    def __init__(self, view: View, source: str, destination: str, *, is_folder: bool) -> None:
-        self._store, self._tree = view.workspace.store, view.tree
+    def __init__(self, call: FileCall, source: str, destination: str, *, is_folder: bool) -> None:
+        self._store, self._tree = call.workspace.store, call.tree
         self._source, self._destination = source, destination
         self._near = [
-            file for path in (source, destination) for file in places.near(self._store, view.tree, path, _MOST_SEARCHED)
+            file for path in (source, destination) for file in places.near(self._store, call.tree, path, _MOST_SEARCHED)
         ]
         self._moved = [file for file in self._near if file.path == source]
         if is_folder:
-            self._moved += places.under(self._store, view.tree, source)
+            self._moved += places.under(self._store, call.tree, source)
 
     @contextmanager
     def begin(self, _destroys: Snapshot | None, _makes: str) -> Iterator[Connection]:

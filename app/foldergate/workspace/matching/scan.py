@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.walk import is_gone
@@ -16,29 +16,15 @@ from foldergate.formats.sections import innermost
 from foldergate.index.entries import NO_STAMP, Task, encoding_as_json, encoding_from_json
 from foldergate.processes.protocol import Reply
 from foldergate.workspace.documents import sections_of
-from foldergate.workspace.search.matcher import Line, Matcher
-from foldergate.workspace.search.source import Batch, NotExtracted, Source, open_file, plain_ascii
+from foldergate.workspace.matching.matcher import Line, Matcher
+from foldergate.workspace.matching.source import Batch, NotExtracted, Source, open_file, plain_ascii
+from foldergate.workspace.results import Hit, Query
 
 LONGEST_SHOWN = 400  # characters; of a longer line, only the stretches around its matches are shown
 _BEFORE_END, _AFTER_END = 80, 120
 _MOST_STRETCHES = 4
 
 _matcher = lru_cache(maxsize=4)(Matcher)  # a search comes in many batches
-
-
-class Query(NamedTuple):
-    pattern: str
-    context_lines: int
-    files_only: bool
-    from_end: bool
-
-
-class Hit(NamedTuple):
-    path: str
-    number: int = 0
-    text: str = ""
-    place: str | None = None  # the enclosing symbol or page
-    context: tuple[tuple[int, str], ...] = ()
 
 
 @dataclass

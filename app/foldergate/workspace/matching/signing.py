@@ -7,7 +7,7 @@ from foldergate.errors import Refusal
 from foldergate.index.entries import encoding_as_json
 from foldergate.index.signatures import signature
 from foldergate.processes.protocol import Reply
-from foldergate.workspace.search.source import Batch, NotExtracted, Source, open_file
+from foldergate.workspace.matching.source import Batch, NotExtracted, Source, open_file
 
 
 def sign(handed: int | None, batch: Batch, roomy: bool) -> Reply:

@@ -18,15 +18,15 @@ from foldergate.processes.helper import Deadline, Job
 from foldergate.processes.pool import BACKGROUND, Pool
 from foldergate.processes.protocol import Reply, Unreadable
 from foldergate.workspace.documents import Documents
+from foldergate.workspace.matching.source import Batch, open_file
 from foldergate.workspace.sandboxes import Sandboxes
-from foldergate.workspace.search.source import Batch, open_file
 
 _MOST_LEARNED = 200_000
 _SIGNED_AT_ONCE = 128
 _BATCH_SECONDS = 600  # of processor time; a search's deadline comes much sooner
 
 
-class Skipped(NamedTuple):
+class Unread(NamedTuple):
     path: str
     is_gone: bool = False
 
@@ -61,7 +61,7 @@ class Searcher:
         arguments: Callable[[], tuple[object, ...]],
         user: str | None,
         deadline: Deadline,
-    ) -> Iterator[Reply | Skipped]:
+    ) -> Iterator[Reply | Unread]:
         """Have helpers call `function(handle, batch, *arguments())` until it has been through all the files.
 
         Its reply's details are the number of files done and the result, which is given here. When it stops at a
@@ -82,7 +82,7 @@ class Searcher:
                     size = 1
                     continue
                 done = 1
-                yield Skipped(tasks[0][0])
+                yield Unread(tasks[0][0])
             tasks, text = tasks[done:], None
             if done < len(batch.tasks):
                 try:
@@ -91,7 +91,7 @@ class Searcher:
                 except TimedOut:
                     raise
                 except (OSError, Refusal) as error:
-                    yield Skipped(tasks.pop(0)[0], isinstance(error, OSError) and is_gone(error))
+                    yield Unread(tasks.pop(0)[0], isinstance(error, OSError) and is_gone(error))
             if not tasks:
                 return
 
@@ -100,7 +100,7 @@ class Searcher:
             results: list[Signed | None] = []
             batch = tasks[start : start + _SIGNED_AT_ONCE]
             for part in self.read("signing:sign", batch, lambda: (roomy,), BACKGROUND, lambda: math.inf):
-                details, body = ([None], b"") if isinstance(part, Skipped) else part
+                details, body = ([None], b"") if isinstance(part, Unread) else part
                 signatures = io.BytesIO(body)
                 for file in details:
                     results.append(file and Signed(file[0], encoding_from_json(file[1]), signatures.read(file[2])))

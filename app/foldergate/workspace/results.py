@@ -1,0 +1,112 @@
+"""The plain data that a View takes and gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+EntryType = Literal["folder", "file", "link", "special"]
+MOST_CHANGED_LINES = 30
+
+
+class Decision(NamedTuple):
+    is_allowed: bool
+    reason: str  # for operators only: it may name rules and files that the caller cannot see
+    is_only_the_way: bool = False  # a folder that can be listed only because a grant lies under it
+
+
+class Entry(NamedTuple):
+    path: str
+    kind: EntryType
+    size: int | None = None  # a file's, in a page of a listing
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+@dataclass
+class Skipped:
+    """What a listing or a search passed over. It counts only what the caller can see."""
+
+    binary: int = 0
+    ignored: int = 0
+    links: int = 0
+    special: int = 0
+    unreadable_folders: int = 0
+    gone: int = 0  # moved or deleted during the call
+    unreadable: list[str] = field(default_factory=list)
+
+
+class Page(NamedTuple):
+    """Part of a listing, or of the files that have a name. It may hold one entry more than was asked for."""
+
+    entries: list[Entry]
+    skipped: Skipped
+    stopped_at: str | None = None  # the last path that was looked at, if the deadline passed
+    passed: int = 0  # entries before the offset
+
+
+class Window(NamedTuple):
+    lines: list[str]
+    first: int
+    column: int  # where in the first line it starts
+    total: int | None  # None if a huge file was not counted
+    has_more: bool
+
+
+class Picture(NamedTuple):
+    content: bytes
+    media_type: str
+
+
+class Scope(NamedTuple):
+    """The files that a search covers."""
+
+    directory: str = ""
+    glob: str = ""
+    include_ignored: bool = False
+    start_after: str = ""  # in path order, as named by a search that ran out of time
+
+
+class Query(NamedTuple):
+    pattern: str
+    literal: bool = False
+    ignore_case: bool = False
+    context_lines: int = 0
+    files_only: bool = False
+    from_end: bool = False
+
+
+class Hit(NamedTuple):
+    path: str
+    number: int = 0
+    text: str = ""
+    place: str | None = None  # the enclosing symbol or page
+    context: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass
+class Matches:
+    hits: list[Hit] = field(default_factory=list)  # in the order found, which with `from_end` is backwards
+    passed: int = 0  # hits before the offset
+    # These two are whole only if the search ran to its end.
+    searched: int = 0
+    skipped: Skipped = field(default_factory=Skipped)
+    last_done: str | None = None
+    timed_out: bool = False
+
+
+class Change(NamedTuple):
+    outcome: Literal["created", "replaced", "previewed", "unchanged", "moved", "deleted"]
+    path: str
+    version: str
+    old_version: str = ""
+    kind: EntryType = "file"
+    size: int = 0
+    source: str = ""  # where a move began
+    restored_from: float = 0  # the time until which a restored version had been the file's content
+    replacements: int = 0
+    lines: Sequence[tuple[int, str]] = ()  # the changed lines with their numbers, up to one more than are shown
+    has_other_names: bool = False
+    guessed_encoding: str = ""  # set if new accents were stored in it
+    kept_form: bool = False  # the text was sent with other line ends or another mark than the file keeps

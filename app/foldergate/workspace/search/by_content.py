@@ -1,0 +1,91 @@
+"""A search by content, from the caller's request to the hits for one page."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain, islice
+
+from foldergate.errors import TimedOut
+from foldergate.index.entries import Task
+from foldergate.index.requirements import requirement_of
+from foldergate.index.syntax import escaped, in_either_form
+from foldergate.workspace.call import FileCall
+from foldergate.workspace.matching.scan import Findings
+from foldergate.workspace.matching.searcher import Unread
+from foldergate.workspace.results import Matches, Query, Scope
+from foldergate.workspace.search.selection import Selection
+
+_FIRST_BATCH, _LARGEST_BATCH = 4, 512
+
+
+def search(call: FileCall, scope: Scope, query: Query, offset: int, limit: int) -> Matches:
+    """Up to `limit` hits after the first `offset`. At the deadline it gives what it has."""
+    pattern = in_either_form(escaped(query.pattern) if query.literal else query.pattern)
+    query = query._replace(pattern=f"(?i){pattern}" if query.ignore_case else pattern)
+    outcome = Matches()
+    with call.folder_handles() as handles:
+        selection = Selection(call, handles, scope, outcome.skipped)
+        try:
+            _fill(outcome, call, selection, query, offset, limit)
+        except TimedOut:
+            outcome.timed_out = True
+    return outcome
+
+
+def _fill(outcome: Matches, call: FileCall, selection: Selection, query: Query, offset: int, limit: int) -> None:
+    pool, searcher, can_read = call.workspace.pool, call.workspace.searcher, call.rights.can_read
+    skipped = outcome.skipped
+
+    def batches() -> Iterator[tuple[list[Task], int, int]]:
+        tasks = selection.files(requirement_of(query.pattern), backwards=query.from_end)
+        size, sent = _FIRST_BATCH, 0
+        # Even with no file to search the first batch is sent, so that a wrong pattern is always refused.
+        while (batch := list(islice(tasks, size))) or not sent:
+            yield batch, offset - outcome.passed, limit - len(outcome.hits)
+            sent += len(batch) or 1
+            size = min(size + size // 2, _LARGEST_BATCH)
+            if results := outcome.passed + len(outcome.hits):
+                # At this rate the page is soon full, and what a batch finds beyond that is work thrown away.
+                to_send = (outcome.searched + skipped.binary) * (offset + limit) // results - sent
+                size = min(size, max(_FIRST_BATCH, to_send // pool.most_for_a_user))
+
+    # Until the offset is reached, how many hits a batch must pass over depends on the batch before it.
+    results = pool.map(lambda batch: _scan(call, query, *batch), batches(), lambda: outcome.passed == offset)
+    with closing(results):
+        for found in chain.from_iterable(results):
+            searcher.learn(found.learned)
+            outcome.hits += (hit for hit in found.hits if can_read(hit.path))
+            outcome.passed += found.passed
+            outcome.searched += found.searched
+            outcome.last_done = found.last_done or outcome.last_done
+            skipped.binary += found.binary
+            skipped.gone += found.gone
+            skipped.unreadable += filter(can_read, found.unreadable)
+            if len(outcome.hits) >= limit:
+                del outcome.hits[limit:]
+                return
+            if found.timed_out:
+                raise TimedOut
+    outcome.searched += selection.count_the_rest()
+
+
+def _scan(call: FileCall, query: Query, tasks: list[Task], skip: int, limit: int) -> list[Findings]:
+    """The one place where a search gives files to helpers. They all come from a Selection, which has cleared them."""
+    findings = []
+    parts = call.workspace.searcher.read(
+        "scan:scan", tasks, lambda: (query, skip, limit, call.deadline), call.access.caller.user, lambda: call.deadline
+    )
+    try:
+        for part in parts:
+            if not isinstance(part, Unread):
+                found = Findings.from_json(part.details)
+            elif part.is_gone:
+                found = Findings(gone=1, last_done=part.path)
+            else:
+                found = Findings(unreadable=[part.path], last_done=part.path)
+            findings.append(found)
+            skip, limit = skip - found.passed, limit - len(found.hits)
+            if found.timed_out or limit <= 0:
+                break
+    except TimedOut:
+        findings.append(Findings(timed_out=True))
+    return findings
