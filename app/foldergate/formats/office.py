@@ -1,7 +1,8 @@
 """Picks the reader for an Office file by its content, since files are often renamed from one kind to another."""
 
-from foldergate.formats import ods, slides, word, xls, xlsx
+from foldergate.formats import slides, word
 from foldergate.formats.package import Package, Part, local_name
+from foldergate.formats.sheets import ods, xls, xlsx
 from foldergate.formats.transcript import Transcript
 from foldergate.processes.protocol import ENCRYPTED, Reply, Unreadable
 

@@ -10,8 +10,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache, partial
 
-from foldergate.formats import drawings, grid
+from foldergate.formats import drawings
 from foldergate.formats.package import Element, Part, attribute, child
+from foldergate.formats.sheets import grid
 from foldergate.formats.transcript import Transcript
 
 # The built-in number formats that change what a number means. 27 to 36 and 50 to 58 are East Asian dates.

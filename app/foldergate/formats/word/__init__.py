@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from foldergate.formats import drawings
-from foldergate.formats.numbering import Numbering
 from foldergate.formats.package import Element, Part, attribute, child, local_name, setting
 from foldergate.formats.transcript import Transcript
+from foldergate.formats.word.numbering import Numbering
 
 CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted text, formatting, ruby annotations, and the second copy of a drawing that is kept for older programs.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from foldergate.formats import grid
 from foldergate.formats.package import Element, Part, attribute, child, local_name
+from foldergate.formats.sheets import grid
 from foldergate.formats.transcript import Transcript
 from foldergate.processes.protocol import Unreadable
 

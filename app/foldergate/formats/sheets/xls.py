@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
 
-from foldergate.formats import grid
+from foldergate.formats.sheets import grid
 from foldergate.formats.transcript import Transcript
 from foldergate.processes.protocol import ENCRYPTED, Unreadable
 
