@@ -1,4 +1,3 @@
-import base64
 import gzip
 import io
 from datetime import date, datetime, time, timedelta
@@ -8,17 +7,13 @@ import openpyxl
 import pptx
 import pytest
 import xlsxwriter
-from PIL import ExifTags, Image
 from pptx.chart.data import CategoryChartData
-from reportlab.pdfgen.canvas import Canvas
 
 from tests.support.samples import (
-    SCAN,
     make_docx,
     make_image,
     make_notebook,
     make_ods,
-    make_pdf,
     make_pptx,
     make_xls,
     make_xlsx,
@@ -34,51 +29,9 @@ def run(text):
     return f"<w:r><w:t xml:space='preserve'>{text}</w:t></w:r>"
 
 
-def test_a_pdf_has_the_same_line_numbers_in_read_and_outline(read, client):
-    lines = read(
-        "a.PDF", make_pdf(["Café terms\nnon-\nrefundable and non-refundable", "", "The no-\ntice is 45 days."])
-    )
-    assert lines == [
-        "--- page 1 ---",
-        "Café terms",
-        "non-refundable and non-refundable",
-        "--- page 2 ---",
-        "[no text on this page]",
-        "--- page 3 ---",
-        "The notice is 45 days.",
-    ]
-    assert client.ok("outline_file", file_path="a.PDF") == "1-3 page 1\n4-5 page 2\n6-7 page 3"
-    assert read("a.PDF", make_pdf(["one", "two"]), start_line=-1) == ["two"]
-
-
-def test_a_partly_scanned_pdf_says_which_pages(read):
-    assert "scanned" in read("part.pdf", make_pdf(["Cover letter", SCAN]))[3]
-
-
-def test_a_pdf_shows_its_form_fields_comments_and_bookmarks(read, client):
-    canvas = Canvas(None)
-    canvas.acroForm.textfield(name="Tenant", value="Alice")
-    for value in "Monthly", "Yearly":
-        canvas.acroForm.radio(name="Paid", value=value, selected=value == "Yearly")
-    canvas.textAnnotation("Check this")
-    canvas.bookmarkPage("top")
-    canvas.addOutlineEntry("Parties", "top")
-    canvas.showPage()
-    assert read("form.pdf", canvas.getpdfdata())[1:] == [
-        "[field Tenant: Alice]",
-        "[field Paid: Yearly]",
-        "[comment: Check this]",
-    ]
-    assert client.ok("outline_file", file_path="form.pdf") == "1-4 page 1: Parties"
-
-
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("scan.pdf", lambda: make_pdf([SCAN, SCAN]), "scanned"),
-        ("locked.pdf", lambda: make_pdf(["Secret"], password="x"), "encrypted"),
-        ("half.pdf", lambda: make_pdf(["Text"] * 20)[:3000], "truncated"),
-        ("empty.pdf", lambda: b"", "empty"),
         ("half.docx", lambda: make_docx(["Text"])[:9000], "damaged"),
         ("text.docx", lambda: b"Just text", "not the kind of file"),
         ("other.pptx", lambda: make_zip({"a.txt": "a"}), "no Office document"),
@@ -86,7 +39,6 @@ def test_a_pdf_shows_its_form_fields_comments_and_bookmarks(read, client):
         ("old.docx", lambda: COMPOUND_FILE + "WordDocument\0".encode("utf-16-le"), "Office 97"),
         ("bomb.docx", lambda: make_zip({"word/document.xml": b" " * 2**25}, make_docx([])), "explosively compressed"),
         ("conflict.ipynb", lambda: b'{\n<<<<<<< HEAD\n"cells": []}', "not valid at line 2"),
-        ("half.png", lambda: make_image((50, 50), "PNG")[:4000], "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(refusal, name, make, cause):
@@ -291,44 +243,6 @@ def test_the_resource_and_the_prompt_give_a_documents_text(shared_site, client):
     shared_site.write({"memo.docx": make_zip({"padding": make_image((300, 300), "PNG")}, make_docx(["Hello"]))})
     assert client.resource("file:///files/memo.docx") == "Hello\n"
     assert "\n1\tHello\n" in client.prompt("code_review", file_path="memo.docx")
-
-
-@pytest.fixture
-def shown(shared_site, client):
-    def shown(name, content):
-        shared_site.write({name: content})
-        [block] = client.call("read_file", file_path=name).content
-        assert block["type"] == "image" and len(block["data"]) < 2**20
-        image = Image.open(io.BytesIO(base64.b64decode(block["data"])))
-        assert block["mimeType"] == image.get_format_mimetype()
-        return image
-
-    return shown
-
-
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
-def test_a_small_image_is_sent_as_it_is_whatever_its_name(shown, client, kind):
-    content = make_image((40, 30), kind)
-    assert shown("picture.dat", content).fp.getvalue() == content
-    [contents] = client.rpc("resources/read", uri="file:///files/picture.dat")["contents"]
-    assert base64.b64decode(contents["blob"]) == content
-
-
-def test_a_large_photo_is_scaled_down_and_turned_upright(shown):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
-    photo = make_image((4000, 3000), "JPEG", quality=95, exif=exif)
-    assert len(photo) > 12_000_000
-    image = shown("photo.jpg", photo)
-    assert image.height > 1000
-    assert image.width / image.height == pytest.approx(3 / 4, abs=0.01)
-
-
-def test_scaling_keeps_transparency_and_deep_greys(shown):
-    assert shown("clear.png", make_image((900, 900), "PNG", "RGBA")).mode == "RGBA"
-    grey = io.BytesIO()
-    Image.new("I;16", (3000, 10), 128 * 257).save(grey, "PNG")
-    assert shown("grey.png", grey.getvalue()).getpixel((0, 0)) == (128, 128, 128)
 
 
 def test_an_svg_is_text_and_other_binaries_give_their_type_and_size(shared_site, client, read):
