@@ -15,6 +15,7 @@ class Section(NamedTuple):
     label: str  # what a search hit is said to be in: "page 7", "HttpRequest.body"
     title: str  # its line in an outline: "page 7: Notice", "def body"
     depth: int = 0
+    unread: bool = False  # a scanned page whose text has not been recognised
 
 
 class Outline(NamedTuple):
@@ -27,16 +28,20 @@ def one_line(text: str) -> str:
     return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 1] + "…"
 
 
-def from_headings(headings: Iterable[tuple[int, int, str, str]], last_line: int) -> list[Section]:
-    """Sections for (line, level, label, title) headings: each runs up to the next of its level or above."""
+def from_headings(headings: Iterable[tuple[int, int, str | None, str]], last_line: int) -> list[Section]:
+    """Sections for (line, level, label, title) headings: each runs up to the next of its level or above.
+
+    A heading whose label is None only ends sections.
+    """
     sections: list[Section] = []
     unfinished: list[tuple[int, int]] = []
     for line, level, label, title in headings:
         while unfinished and unfinished[-1][0] >= level:
             index = unfinished.pop()[1]
             sections[index] = sections[index]._replace(last=line - 1)
-        sections.append(Section(line, last_line, one_line(label), one_line(title), len(unfinished)))
-        unfinished.append((level, len(sections) - 1))
+        if label is not None:
+            sections.append(Section(line, last_line, one_line(label), one_line(title), len(unfinished)))
+            unfinished.append((level, len(sections) - 1))
     return sections
 
 

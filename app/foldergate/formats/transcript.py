@@ -14,9 +14,10 @@ UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\xad\ufeff\ufffe\uffff]")
 
 class Transcript:
     def __init__(self) -> None:
+        self.unread_pages: list[int] = []  # scanned pages that need OCR, each begun with mark(f"page {number}")
         self._text = bytearray()
         self._lines = 0
-        self._headings: list[tuple[int, int, str, str]] = []
+        self._headings: list[tuple[int, int, str | None, str]] = []
 
     def add(self, text: str) -> None:
         """Add the text as one or more whole lines."""
@@ -35,15 +36,28 @@ class Transcript:
     def mark(self, label: str, remark: str = "", topic: str = "") -> None:
         """Start a top-level section with a marker line. The topic shows only in the outline."""
         marker = one_line(f"{label} ({remark})" if remark else label)
-        self._headings.append((self._lines + 1, 0, label, f"{marker}: {topic}" if topic else marker))
+        self.start_section(0, label, f"{marker}: {topic}" if topic else marker)
         self.add(f"--- {marker} ---")
 
     def heading(self, level: int, text: str) -> None:
         line = f"{'#' * level} {' '.join(text.split())}"
-        self._headings.append((self._lines + 1, level, text, line))
+        self.start_section(level, text, line)
         self.add(line)
+
+    def start_section(self, level: int, label: str, title: str = "") -> None:
+        """Start a section at the next line, without adding one. Its line in an outline is the title, or the label."""
+        self._headings.append((self._lines + 1, level, label, title or label))
+
+    def end_section(self, level: int) -> None:
+        """End the open sections of this level and deeper, so that the next line belongs to the one above them."""
+        self._headings.append((self._lines + 1, level, None, ""))
 
     def reply(self) -> Reply:
         if not self._text:
             self.add("[this document holds no text]")
-        return Reply(from_headings(self._headings, self._lines), bytes(self._text))
+        unread = {f"page {number}" for number in self.unread_pages}
+        sections = [
+            section._replace(unread=True) if section.depth == 0 and section.label in unread else section
+            for section in from_headings(self._headings, self._lines)
+        ]
+        return Reply(sections, bytes(self._text))
