@@ -1,8 +1,16 @@
-"""What Word and PowerPoint share: tables, charts, diagrams and the text of shapes."""
+"""What Word, Excel and PowerPoint share: table rows, pictures, diagrams and the text of shapes."""
 
 from collections.abc import Iterable, Iterator
 
+from foldergate.formats import equations, symbols
+from foldergate.formats.marks import LOWERED, RAISED, Look, Span, marked
+from foldergate.formats.numerals import spell
 from foldergate.formats.package import Element, Part, attribute, child, local_name
+
+# What stands in a table's cell that is part of its neighbour. Left empty, it would read as having no value.
+MERGED_LEFT, MERGED_UP = "[merged left]", "[merged up]"
+NUMERALS = {"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}
+PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
 
 
 def table_row(cells: Iterable[Iterable[str]]) -> str:
@@ -10,55 +18,78 @@ def table_row(cells: Iterable[Iterable[str]]) -> str:
     return "| " + " | ".join(" ↵ ".join(lines).replace("\n", " ↵ ").replace("|", "\\|") for lines in cells) + " |"
 
 
-def styled(text: str, raised: bool, struck: bool) -> str:
-    """Formatting that changes the meaning: without it, 10⁶ would read as 106 and a struck clause as in force."""
-    if raised and text.strip().lstrip("-−+").isdigit():
-        text = f"^{text}"
-    return f"~~{text}~~" if struck and text.strip() else text
-
-
-def paragraphs(element: Element) -> Iterator[str]:
+def paragraphs(element: Element, part: Part | None = None) -> Iterator[str]:
+    """With the `part` that holds them, links show where they lead."""
+    counts: dict[int, tuple[tuple[str, int], int]] = {}
     for paragraph in element.iter("{*}p"):
-        text = "".join(map(_run, paragraph.iter("{*}r", "{*}fld", "{*}br")))
+        properties = child(paragraph, "pPr")
+        depth = 0 if properties is None else min(int(properties.get("lvl", 0)), 8)
+        defaults = child(paragraph.getparent(), "lstStyle", f"lvl{depth + 1}pPr", "defRPr")
+        text = marked(_spans(paragraph, {} if defaults is None else dict(defaults.items()), part))
         if text.strip():
-            properties = child(paragraph, "pPr")
-            yield "  " * (0 if properties is None else min(int(properties.get("lvl", 0)), 8)) + text
+            yield "  " * depth + _number(child(properties, "buAutoNum"), depth, counts) + text
 
 
-def picture(properties: Element | None) -> str:
-    description = "" if properties is None else " ".join(properties.get("descr", "").split())
-    return f"[image: {description}]" if description else "[image]"
+def description(properties: Element | None) -> str:
+    return "" if properties is None else " ".join(properties.get("descr", "").split())
 
 
-def graphic(element: Element, part: Part) -> Iterator[str]:
-    """A chart or a SmartArt diagram, whose content is in a part of its own."""
-    if (chart := child(element, "chart")) is not None:
-        yield from _chart(part.follow(attribute(chart, "id")).root)
-    elif (diagram := child(element, "relIds")) is not None:
-        yield from paragraphs(part.follow(attribute(diagram, "dm")).root)
+def picture(description: str) -> str:
+    return f"[image: {' '.join(description.split())}]" if description.strip() else "[image]"
 
 
-def _run(run: Element) -> str:
-    if local_name(run) == "br":
-        return "\n"
-    style = {key: value for properties in run.iterchildren("{*}rPr") for key, value in properties.items()}
-    raised = style.get("baseline", "0")[:1] not in ("0", "-")
-    return styled(run.findtext("{*}t", ""), raised, style.get("strike", "noStrike") != "noStrike")
+def diagram(graphic: Element | None, part: Part) -> Iterator[str]:
+    """The text of the SmartArt that this graphicData element shows, if it shows any."""
+    if data := part.linked(attribute(child(graphic, "relIds"), "dm")):
+        yield from paragraphs(data.root)
 
 
-def _chart(root: Element) -> Iterator[str]:
-    title = child(root, "chart", "title")
-    name = "" if title is None else " ".join(paragraphs(title))
-    yield f"[chart: {name}]" if name else "[chart]"
-    for series in root.iter("{*}ser"):
-        labels = _points(series, "cat") or _points(series, "xVal")
-        values = _points(series, "val") or _points(series, "yVal")
-        points = ", ".join(f"{labels[index]}: {value}" if index in labels else value for index, value in values.items())
-        yield f"{series.findtext('{*}tx//{*}v') or 'series'} = {points}"
+def link(text: str, target: str) -> str:
+    """What follows a link's text: its address, unless the text says as much."""
+    return (
+        f" <{target}>" if target and text.strip() and not target.rstrip("/").endswith(text.strip().rstrip("/")) else ""
+    )
 
 
-def _points(series: Element, name: str) -> dict[str | None, str]:
-    points: dict[str | None, str] = {}
-    for point in series.iterfind(f"{{*}}{name}//{{*}}pt"):
-        points.setdefault(point.get("idx"), point.findtext("{*}v", ""))
-    return points
+def _spans(parent: Element, defaults: dict[str, str], part: Part | None) -> Iterator[Span]:
+    for run in parent:
+        name = local_name(run)
+        if name == "br":
+            yield Span("\n")
+        elif name in ("r", "fld"):
+            properties = child(run, "rPr")
+            style = defaults if properties is None else defaults | dict(properties.items())
+            baseline = style.get("baseline", "0")
+            script = "" if baseline.startswith("0") else LOWERED if baseline.startswith("-") else RAISED
+            text = _in_font(run.findtext("{*}t", ""), properties)
+            yield Span(text, Look(script, style.get("strike", "noStrike") != "noStrike"))
+            link_id = attribute(child(properties, "hlinkClick"), "id")
+            continues = link_id == attribute(child(run.getnext(), "rPr", "hlinkClick"), "id")
+            if part and not continues and (target := part.links.get(link_id)) and target.external:
+                yield Span(link(text, target.target))
+        elif name == "oMath":
+            yield Span(equations.linear(run))
+        elif name not in ("pPr", "Fallback"):
+            yield from _spans(run, defaults, part)
+
+
+def _in_font(text: str, properties: Element | None) -> str:
+    latin, signs = (child(properties, kind) for kind in ("latin", "sym"))
+    if latin is not None and symbols.is_symbol_font(latin.get("typeface", "")):
+        return symbols.decode(text, latin.get("typeface", ""))
+    # The font for signs is used only for codes of private use, and stays set on the words that are typed after one.
+    return symbols.decode(text, "" if signs is None else signs.get("typeface", ""), only_private=True)
+
+
+def _number(numbering: Element | None, depth: int, counts: dict[int, tuple[tuple[str, int], int]]) -> str:
+    """A paragraph's automatic number. `counts` holds the scheme and the last number at each depth."""
+    for deeper in [each for each in counts if each > depth]:
+        del counts[deeper]
+    previous = counts.pop(depth, None)
+    if numbering is None:
+        return ""
+    kind, start = scheme = numbering.get("type", ""), int(numbering.get("startAt", 1))
+    number = previous[1] + 1 if previous and previous[0] == scheme else start
+    counts[depth] = scheme, number
+    shape = next((shape for ending, shape in PUNCTUATION.items() if kind.endswith(ending)), "{}")
+    return shape.format(spell(number, NUMERALS.get(kind[:7], "decimal"))) + " "

@@ -23,23 +23,29 @@ SMALL_PART_BYTES = 16 * 2**20
 
 
 class Package:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, outer: "Package | None" = None) -> None:
+        """What is unpacked from an embedded file counts against the limit of the `outer` one."""
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._members = {member.filename.replace("\\", "/").lower(): member for member in self._archive.infolist()}
+        self._outer = outer
         self._unpacked = 0
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._members
 
-    def open(self, name: str) -> IO[bytes]:
+    def open(self, name: str, again: bool = False) -> IO[bytes]:
+        """With `again`, this is the second pass of a reader that needs two, and is not counted twice."""
         member = self._members[name.lower()]
-        self._unpacked += member.file_size  # zipfile never yields more than the size that is declared
+        # zipfile never yields more than the size that is declared
+        unpacked = self._count(0 if again else member.file_size)
         explosive = member.file_size > max(SMALL_PART_BYTES, MAX_RATIO * member.compress_size)
-        if explosive or self._unpacked > MAX_UNPACKED_BYTES:
-            raise Unreadable(
-                f"it is explosively compressed and would unpack to {self._unpacked // 2**20:,} MiB or more"
-            )
+        if explosive or unpacked > MAX_UNPACKED_BYTES:
+            raise Unreadable(f"it is explosively compressed and would unpack to {unpacked // 2**20:,} MiB or more")
         return self._archive.open(member)
+
+    def _count(self, size: int) -> int:
+        self._unpacked += size
+        return self._outer._count(size) if self._outer else self._unpacked
 
 
 class Link(NamedTuple):
@@ -59,9 +65,13 @@ class Part:
         with self.package.open(self.name) as stream:
             return etree.parse(stream, parser).getroot()
 
-    def stream(self, *names: str) -> Iterator[Element]:
-        """The elements of these names, each dropped after use so that a large part needs little memory."""
+    def read(self) -> bytes:
         with self.package.open(self.name) as stream:
+            return stream.read()
+
+    def stream(self, *names: str, again: bool = False) -> Iterator[Element]:
+        """The elements of these names, each dropped after use so that a large part needs little memory."""
+        with self.package.open(self.name, again) as stream:
             tags = [f"{{*}}{name}" for name in names]
             for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False, remove_comments=True):
                 yield element
@@ -84,6 +94,11 @@ class Part:
 
     def follow(self, link_id: str) -> "Part":
         return Part(self.package, self.links[link_id].target)
+
+    def linked(self, link_id: str) -> "Part | None":
+        """The part that this link leads to, unless it is missing or in another file."""
+        link = self.links.get(link_id)
+        return self.follow(link_id) if link and not link.external and link.target in self.package else None
 
     def related(self, kind: str) -> list["Part"]:
         targets = (link.target for link in self.links.values() if link.kind == kind and not link.external)
@@ -110,3 +125,13 @@ def child(element: Element | None, *path: str) -> Element | None:
 def setting(element: Element | None, *path: str) -> str:
     """The value of a Word property, which is the w:val of the element at this path."""
     return attribute(child(element, *path), "val")
+
+
+def is_set(element: Element | None, name: str) -> bool:
+    """Whether an attribute with no prefix, such as hidden="1", is there and true."""
+    return element is not None and element.get(name) in ("1", "true")
+
+
+def is_on(switch: Element | None) -> bool:
+    """Whether a property such as <strike/> is there, and not turned off by its value."""
+    return switch is not None and (attribute(switch, "val") or switch.get("val")) not in ("0", "false", "off")

@@ -1,61 +1,55 @@
 """How every kind of spreadsheet is written out: a line a row, and each cell under its own address."""
 
-from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from functools import cache
+from collections.abc import Iterable, Iterator
 
+from foldergate.formats import marks
+from foldergate.formats.sheets.cells import Cell, Font, NoValue, RichText, Row, Sheet, column_name
 from foldergate.formats.transcript import Transcript
 
-Row = tuple[int, Iterable[tuple[int, str]]]  # the row's number, and (column, text) for its cells; both count from 1
+ORDINARY = Font()
 
 
-def add_sheet(transcript: Transcript, name: str, hidden: bool, rows: Iterable[Row]) -> None:
-    transcript.mark(f"sheet {name}", "hidden" if hidden else "")
-    empty = True
-    for row, cells in rows:
-        shown = [f"{column_name(column)}{row}: {text}" for column, cell in cells if (text := cell.strip())]
-        if shown:
-            transcript.add(" ↵ ".join(" | ".join(shown).splitlines()))
-            empty = False
-    if empty:
-        transcript.add("[no cells with content]")
+def write(sheets: Iterable[Sheet], transcript: Transcript) -> None:
+    for sheet in sheets:
+        transcript.mark(f"sheet {sheet.name}", "hidden" if sheet.hidden else "")
+        transcript.extend(lines(sheet))
 
 
-@cache
-def column_name(column: int) -> str:
-    higher, letter = divmod(column - 1, 26)
-    return (column_name(higher) if higher > 0 else "") + chr(ord("A") + letter)
+def lines(sheet: Sheet) -> Iterator[str]:
+    is_empty = True
+    for row in sheet.rows:
+        if line := _line(row):
+            yield line
+            is_empty = False
+    if is_empty:
+        yield "[no cells with content]"
+    yield from sheet.remarks
 
 
-def uncalculated(formula: str) -> str:
-    return f"={formula} [formula with no stored value]"
+def shown(cell: Cell) -> str:
+    value, (number_format, font) = cell.value, cell.style
+    if isinstance(value, str):
+        text = number_format.show_text(value)
+    elif isinstance(value, bool):
+        text = str(value).upper()
+    elif isinstance(value, NoValue):
+        return value.text
+    elif isinstance(value, RichText):
+        return number_format.show_text(marks.marked((own or font).span(text) for text, own in value.runs))
+    else:
+        text = number_format.show(value)
+    if font == ORDINARY:
+        return text
+    # A whole cell that is raised or lowered stands beside nothing, so that only makes it smaller.
+    span = font.span(text) if isinstance(value, str) else marks.Span(text)
+    return marks.marked([span._replace(look=marks.Look(struck=font.look.struck))])
 
 
-def number(value: float) -> str:
-    if value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    text = f"{value:.15g}"  # a spreadsheet's own precision, which hides the noise of binary fractions
-    return f"{Decimal(text):f}" if "e" in text and 1e-10 < abs(value) < 1 else text
-
-
-def show(value: object) -> str:
-    match value:
-        case bool():
-            return str(value).upper()
-        case float():
-            return number(value)
-        case datetime():
-            return value.date().isoformat() if value.time() == time() else f"{value.date()} {show(value.time())}"
-        case time():
-            return value.isoformat("milliseconds" if value.microsecond else "seconds")
-        case date():
-            return value.isoformat()
-        case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' if value < timedelta() else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)
-
-
-def percent(value: float) -> str:
-    return f"{show(value * 100)}%"
+def _line(row: Row) -> str:
+    entries = []
+    for cell in row.cells:
+        if text := shown(cell).strip():
+            address = f"{cell.merged} (merged)" if cell.merged else f"{column_name(cell.column)}{row.number}"
+            entries.append(f"{address}: {marks.hidden(text) if cell.hidden else text}")
+    line = " ↵ ".join(" | ".join(entries).splitlines())
+    return f"[hidden row] {line}" if line and row.hidden else line

@@ -1,73 +1,88 @@
 """XLSX, a row at a time.
 
-calamine is not used here: it holds a sheet as a full rectangle, so one far cell exhausts memory, and it reads a
-formula with no stored value as an empty cell.
+calamine is not used here: it gives no number formats, fonts or hidden rows, holds a sheet as a full rectangle, so that
+one far cell exhausts memory, and reads a formula with no stored value as an empty cell.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
-from functools import cache, partial
+from datetime import datetime, time
 
-from foldergate.formats import drawings
-from foldergate.formats.package import Element, Part, attribute, child
-from foldergate.formats.sheets import grid
+from foldergate.formats.marks import LOWERED, RAISED
+from foldergate.formats.package import Element, Part, attribute, child, is_on, is_set
+from foldergate.formats.sheets import grid, overlays
+from foldergate.formats.sheets.cells import (
+    Area,
+    Cell,
+    Font,
+    NoValue,
+    RichText,
+    Row,
+    Sheet,
+    Style,
+    Value,
+    column_number,
+    uncalculated,
+)
+from foldergate.formats.sheets.format_codes import BUILT_IN
+from foldergate.formats.sheets.layout import Layout
+from foldergate.formats.sheets.number_formats import number_format
 from foldergate.formats.transcript import Transcript
 
-# The built-in number formats that change what a number means. 27 to 36 and 50 to 58 are East Asian dates.
-BUILT_IN = {
-    **dict.fromkeys((9, 10), "0%"),
-    **dict.fromkeys((*range(14, 18), 22, *range(27, 37), *range(50, 59)), "yyyy-mm-dd"),
-    **dict.fromkeys((*range(18, 22), 32, 33, 45, 47), "h:mm:ss"),
-    46: "[h]:mm:ss",
-}
-DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general')
 ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+MERGE = re.compile(rb"""mergeCell\s[^<>]*?\bref\s*=\s*["']([^"'<>]*)["']""")
+SCRIPTS = {"superscript": RAISED, "subscript": LOWERED}
+NO_STYLE = Style()
 
 
 def read(workbook: Part, transcript: Transcript) -> None:
-    cells = Cells(workbook)
+    grid.write(sheets(workbook), transcript)
+
+
+def sheets(workbook: Part) -> Iterator[Sheet]:
+    reader = Reader(workbook)
     for entry in workbook.root.iterfind("{*}sheets/{*}sheet"):
         if not (link_id := attribute(entry, "id")):  # an old macro module, which has no part
             continue
         sheet = workbook.follow(link_id)
-        grid.add_sheet(transcript, entry.get("name", ""), entry.get("state", "visible") != "visible", cells.rows(sheet))
-        for comments in sheet.related("comments"):
-            for comment in comments.root.iter("{*}comment"):
-                transcript.add(f"[comment on {comment.get('ref')}: {' '.join(_string(comment).split())}]")
-        for drawing in sheet.related("drawing"):
-            transcript.extend(f"[text box: {text}]" for text in drawings.paragraphs(drawing.root))
+        is_hidden = entry.get("state", "visible") != "visible"
+        yield Sheet(entry.get("name", ""), is_hidden, reader.rows(sheet), _remarks(sheet))
 
 
-class Cells:
+class Reader:
     def __init__(self, workbook: Part) -> None:
         self._strings = [_string(item) for part in workbook.related("sharedStrings") for item in part.stream("si")]
-        properties = child(workbook.root, "workbookPr")
-        from_1904 = properties is not None and properties.get("date1904") in ("1", "true")
         # XlsxWriter cannot calculate. It stores 0 for each formula, and asks whatever opens the file to do the work.
-        calculation = child(workbook.root, "calcPr")
-        self._is_uncalculated = calculation is not None and calculation.get("fullCalcOnLoad") in ("1", "true")
-        self._styles: dict[str | None, Callable[[float], str]] = {}
-        for styles in workbook.related("styles"):
-            custom = styles.root.iterfind("{*}numFmts/{*}numFmt")
-            codes = BUILT_IN | {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in custom}
-            for index, style in enumerate(styles.root.iterfind("{*}cellXfs/{*}xf")):
-                self._styles[str(index)] = _formatter(codes.get(int(style.get("numFmtId", 0)), ""), from_1904)
+        self._is_uncalculated = is_set(child(workbook.root, "calcPr"), "fullCalcOnLoad")
+        self._pictures = overlays.cell_pictures(workbook)
+        from_1904 = is_set(child(workbook.root, "workbookPr"), "date1904")
+        self._styles = {
+            str(index): style
+            for part in workbook.related("styles")
+            for index, style in enumerate(_styles(part.root, from_1904))
+        }
 
-    def rows(self, sheet: Part) -> Iterator[grid.Row]:
+    def rows(self, sheet: Part) -> Iterator[Row]:
+        layout = Layout(_merges(sheet))
         number = 0
-        for row in sheet.stream("row"):
-            number = int(row.get("r") or number + 1)  # positions may be left out where they follow on
-            column, cells = 0, []
-            for cell in row:
-                address = cell.get("r")
-                column = _column(address.rstrip("0123456789")) if address else column + 1
-                if len(cell):
-                    cells.append((column, self._text(cell)))
-            yield number, cells
+        for element in sheet.stream("col", "row", again=True):
+            if str(element.tag).endswith("row"):
+                number = int(element.get("r") or number + 1)  # positions may be left out where they follow on
+                yield layout.apply(Row(number, list(self._cells(element)), _is_hidden(element, "ht")))
+            elif _is_hidden(element, "width"):
+                layout.hide_columns(int(element.get("min", 0)), int(element.get("max", 0)))
 
-    def _text(self, cell: Element) -> str:
+    def _cells(self, row: Element) -> Iterator[Cell]:
+        column = 0
+        for cell in row:
+            address = cell.get("r")
+            column = column_number(address.rstrip("0123456789")) if address else column + 1
+            if len(cell):
+                style = self._styles.get(cell.get("s") or "0", NO_STYLE)
+                yield Cell(column, self._value(cell, style), style)
+
+    def _value(self, cell: Element, style: Style) -> Value:
         kind, value, formula = cell.get("t"), None, None
         for element in cell:
             tag = str(element.tag)
@@ -79,52 +94,75 @@ class Cells:
                 return _string(element)
         if not value or (formula and value == "0" and self._is_uncalculated):
             gave_empty_text = kind == "str" and value == ""
-            return grid.uncalculated(formula) if formula and not gave_empty_text else ""
+            return uncalculated(formula) if formula and not gave_empty_text else ""
         if kind is None or kind == "n":
-            return self._styles.get(cell.get("s"), grid.number)(float(value))
+            with suppress(ValueError):  # some programs store text without saying so
+                return style.number_format.typed(float(value))
         if kind == "s":
             return self._strings[int(value)]
         if kind == "b":
-            return grid.show(value in ("1", "true"))
-        return value.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ") if kind == "d" else value
+            return value in ("1", "true")
+        if kind == "e":
+            return NoValue(self._pictures.get(cell.get("vm", ""), value))
+        if kind == "d":
+            with suppress(ValueError):
+                return datetime.fromisoformat(value) if "-" in value else time.fromisoformat(value)
+        return _unescaped(value)
 
 
-def _string(element: Element) -> str:
-    for reading in list(element.iter("{*}rPh")):  # a phonetic guide to Japanese text, not part of it
-        reading.clear()
-    text = "".join([run.text or "" for run in element.iter("{*}t")])
-    return ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text) if "_x" in text else text
+def _styles(root: Element, from_1904: bool) -> Iterator[Style]:
+    custom = root.iterfind("{*}numFmts/{*}numFmt")
+    codes = BUILT_IN | {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in custom}
+    fonts = dict(enumerate(map(_font, root.iterfind("{*}fonts//{*}font"))))
+    for style in root.iterfind("{*}cellXfs//{*}xf"):
+        if not str(next(style.iterancestors()).tag).endswith("}Fallback"):  # a second copy, for older programs
+            code = codes.get(int(style.get("numFmtId", 0)), "")
+            yield Style(number_format(code, from_1904), fonts.get(int(style.get("fontId", 0)), Font()))
 
 
-@cache
-def _column(letters: str) -> int:
-    return _column(letters[:-1]) * 26 + int(letters[-1], 36) - 9 if letters else 0
+def _font(properties: Element) -> Font:
+    values = {str(each.tag).rpartition("}")[2]: each.get("val", "") for each in properties}
+    name = values.get("name") or values.get("rFont", "")
+    return Font.of(name, is_on(child(properties, "strike")), SCRIPTS.get(values.get("vertAlign", ""), ""))
 
 
-def _formatter(code: str, from_1904: bool) -> Callable[[float], str]:
-    code = DECORATION.sub("", code.lower()).partition(";")[0]
-    if "[" in code:
-        return partial(_moment, epoch=None)
-    # With a place for a digit, the letters are a unit that was left unquoted, as in 0.00 DKK. But ss.00 is a time.
-    if re.search("[ymdhs]", code) and not re.search("[0#]", re.sub(r"s[.,]0+", "", code)):
-        epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
-        return partial(_moment, epoch=epoch, has_date=bool(re.search("[yd]|mmm", code)))
-    if "%" in code:
-        return grid.percent
-    if re.fullmatch("00+", code):  # postal codes and part numbers
-        return lambda value: grid.show(value).zfill(len(code))
-    return grid.number
+def _string(item: Element) -> str | RichText:
+    """Leaves out rPh, a phonetic guide to Japanese text that is not part of it."""
+    runs: list[tuple[str, Font | None]] = []
+    for element in item:
+        tag = str(element.tag)
+        if tag.endswith("}t"):
+            runs.append((_unescaped(element.text or ""), None))
+        elif tag.endswith("}r"):
+            properties = child(element, "rPr")
+            runs.append((_unescaped(element.findtext("{*}t", "")), None if properties is None else _font(properties)))
+    return runs[0][0] if len(runs) == 1 and runs[0][1] is None else RichText(runs)
 
 
-def _moment(days: float, epoch: datetime | None, has_date: bool = False) -> str:
-    """A date, a time of day or, with no epoch, a duration."""
-    with suppress(OverflowError, ValueError):
-        span = timedelta(milliseconds=round(days * 86_400_000))
-        if epoch is None:
-            return grid.show(span)
-        if 0 <= days < 1 and not (has_date and epoch.year == 1904):
-            return grid.show((epoch + span).time())
-        if days >= 0:
-            # Excel counts a 29 February 1900, which puts the days before it one out.
-            return grid.show(epoch + span + timedelta(days=epoch.year == 1899 and days < 60))
-    return grid.show(days)
+def _unescaped(text: str) -> str:
+    if "_x" not in text:
+        return text
+    units = ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+    return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")  # an emoji is two escapes
+
+
+def _is_hidden(element: Element, size: str) -> bool:
+    return is_set(element, "hidden") or element.get(size) in ("0", "0.0")
+
+
+def _merges(sheet: Part) -> Iterator[Area]:
+    """They are listed after the cells. Searching the bytes for them costs a small part of what parsing twice would."""
+    rest = b""
+    with sheet.package.open(sheet.name) as stream:
+        while piece := stream.read(2**20):
+            whole, _, rest = (rest + piece.replace(b"\0", b"")).rpartition(b">")  # without NULs, UTF-16 is ASCII too
+            rest = rest[-1024:]
+            yield from filter(None, (Area.parse(reference.decode()) for reference in MERGE.findall(whole)))
+
+
+def _remarks(sheet: Part) -> Iterator[str]:
+    for comments in sheet.related("comments"):
+        for comment in comments.root.iter("{*}comment"):
+            for text in comment.iterchildren("{*}text"):
+                yield overlays.comment(comment.get("ref", ""), grid.shown(Cell(0, _string(text))))
+    yield from overlays.drawn_on(sheet)

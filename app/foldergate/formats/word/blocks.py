@@ -1,0 +1,142 @@
+"""Paragraphs and table rows, as lines."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from foldergate.formats import drawings, marks
+from foldergate.formats.marks import Look, Span
+from foldergate.formats.package import Element, Part, attribute, child, is_on, local_name, setting
+from foldergate.formats.word.numbering import BULLET, Number, Numbering
+from foldergate.formats.word.runs import CHANGES, LEFT_OUT, REMOVALS, Document, Runs, change_label
+from foldergate.formats.word.styles import ParagraphFormat, whole_number
+
+MAX_COLUMNS = 63
+
+
+class Line(NamedTuple):
+    text: str
+    paragraph: ParagraphFormat | None = None  # None for a table row, a picture and the like
+    number: Number = Number()
+
+
+class Reader:
+    def __init__(self, main: Part, tracked_changes: bool) -> None:
+        self._document = Document(main, tracked_changes)
+        self._numbering = Numbering(main)
+        self._is_in_deleted_row = False
+
+    def lines(self, flow: Element, part: Part) -> Iterator[Line]:
+        """The lines of the body, a note, a header or a text box."""
+        runs = Runs(self._document, flow, part, lambda box: [line.text for line in self.lines(box, part)])
+        return self._blocks(flow, runs)
+
+    def notes(self, kind: str, part: Part) -> Iterator[str]:
+        for note in part.root:
+            if text := " ".join(line.text.strip() for line in self.lines(note, part)):
+                author = attribute(note, "author")
+                yield f"{self._document.note_mark(kind, note)} {author and author + ': '}{text}"
+
+    def _blocks(self, parent: Element, runs: Runs) -> Iterator[Line]:
+        # When a paragraph's mark is deleted, its text runs on into the next, whose style and number the whole takes.
+        spans: list[Span] = []
+        floating: list[str] = []
+        for element in self._elements(parent):
+            name = local_name(element)
+            if name == "p":
+                properties = child(element, "pPr")
+                paragraph = self._document.styles.paragraph(properties)
+                own, anchored = runs.read(element, paragraph.style)
+                spans += own
+                floating += anchored
+                removal = _change(child(properties, "rPr"), REMOVALS)
+                if removal is None:
+                    yield from self._paragraph(spans, paragraph, child(properties, "rPr"))
+                elif not self._document.tracked_changes:
+                    continue
+                elif any(span.text and not _is_removed(span) for span in own) or len(spans) > len(own):
+                    spans.append(Span("¶", Look(change=change_label(removal))))
+                    continue
+            if name != "p" or removal is not None:
+                yield from _unnumbered(spans)
+            yield from map(Line, floating)
+            spans, floating = [], []
+            if name == "tr":
+                yield from self._row(element, runs)
+            elif name == "altChunk":
+                yield Line("[an embedded document is not shown: open and save the file in Word to merge it]")
+        yield from _unnumbered(spans)
+        yield from map(Line, floating)
+
+    def _elements(self, parent: Element) -> Iterator[Element]:
+        """Paragraphs and rows, out of the tables and content controls that hold them."""
+        for element in parent:
+            name = local_name(element)
+            if name in ("p", "tr", "altChunk"):
+                yield element
+            elif name not in LEFT_OUT and (name not in REMOVALS or self._document.tracked_changes):
+                yield from self._elements(element)
+
+    def _paragraph(self, spans: list[Span], paragraph: ParagraphFormat, mark: Element | None) -> Iterator[Line]:
+        # An empty or hidden paragraph takes a number. A deleted one does not, so that showing changes moves no number.
+        number = Number() if self._is_in_deleted_row else self._numbering.next(paragraph)
+        text = _text(spans)
+        if number.text:
+            look = self._document.styles.run(mark, paragraph.style).look  # a number looks like the paragraph's mark
+            if not text.strip() and (look.hidden or number.text.strip() == BULLET):
+                return
+            text = _text([Span(f"{number.text} ", look._replace(script="")), *spans]).rstrip()
+        if text.strip():
+            yield Line(text, paragraph, number)
+
+    def _row(self, row: Element, runs: Runs) -> Iterator[Line]:
+        properties = child(row, "trPr")
+        change = _change(properties, REMOVALS)
+        if change is not None and not self._document.tracked_changes:
+            return
+        skipped: list[list[str]] = [[]] * _count(setting(properties, "gridBefore"))
+        was_in_deleted_row = self._is_in_deleted_row
+        self._is_in_deleted_row = was_in_deleted_row or change is not None
+        text = drawings.table_row([*skipped, *self._cells(row, runs)])
+        self._is_in_deleted_row = was_in_deleted_row
+        if change is None:
+            change = _change(properties, tuple(CHANGES))
+        if change is not None and self._document.tracked_changes:
+            text = f"[row {change_label(change)}] {text}"
+        yield Line(f"[hidden row] {text}" if is_on(child(properties, "hidden")) else text)
+
+    def _cells(self, row: Element, runs: Runs) -> Iterator[list[str]]:
+        for element in row:
+            if local_name(element) != "tc":
+                yield from self._cells(element, runs)
+                continue
+            properties = child(element, "tcPr")
+            lines = [line.text for line in self._blocks(element, runs)]
+            for name, marker in ("vMerge", drawings.MERGED_UP), ("hMerge", drawings.MERGED_LEFT):
+                if child(properties, name) is not None and setting(properties, name) != "restart":
+                    lines = [marker, *map(marks.hidden, lines)]  # Word does not show what such a cell holds
+            yield lines
+            yield from [[drawings.MERGED_LEFT]] * (_count(setting(properties, "gridSpan")) - 1)
+
+
+def _text(spans: list[Span]) -> str:
+    # Where all of a paragraph is raised or lowered, it stands beside nothing and is only smaller.
+    if len({span.look.script for span in spans if span.text.strip()}) == 1:
+        spans = [Span(text, look._replace(script="")) if look.script else Span(text, look) for text, look in spans]
+    return marks.marked(spans).strip("\n")
+
+
+def _unnumbered(spans: list[Span]) -> Iterator[Line]:
+    if (text := _text(spans)).strip():
+        yield Line(text)
+
+
+def _change(properties: Element | None, kinds: tuple[str, ...]) -> Element | None:
+    return None if properties is None else next(properties.iterchildren(*(f"{{*}}{kind}" for kind in kinds)), None)
+
+
+def _is_removed(span: Span) -> bool:
+    return any(f"{CHANGES[kind]} by " in span.look.change for kind in REMOVALS)
+
+
+def _count(text: str) -> int:
+    return min(whole_number(text) or 0, MAX_COLUMNS)
