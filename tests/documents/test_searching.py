@@ -33,4 +33,4 @@ def test_a_hit_names_its_place_and_its_line_can_be_read(shared_site, client, nam
 
 def test_a_search_says_that_it_could_not_read_some_documents(shared_site, client):
     shared_site.write({"shut/scan.pdf": make_pdf([SCAN]), "shut/locked.pdf": make_pdf([NEEDLE], password="x")})
-    assert "2 unreadable" in client.ok("search_files", pattern=NEEDLE, directory="shut")
+    assert "1 unreadable" in client.ok("search_files", pattern=NEEDLE, directory="shut")

@@ -1,0 +1,154 @@
+"""Joins runs into phrases: a line of a column, or of a table's cell."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from foldergate.formats.layout import direction
+from foldergate.formats.layout.grids import Grid
+from foldergate.formats.layout.model import AMOUNT, BULLETS, LIST_MARKER, Row, Run, rows_of
+
+# Gaps, in multiples of the font's size.
+SPACE = 0.17
+PHRASE_GAP = 0.75
+STRETCHED_SPACE = 2.5
+
+CURRENCIES = frozenset("$€£¥")
+NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|er|re|e|[®™©°*†‡′″'’\"”]+|TM")  # raised or not, these mean the same
+CLAUSE_NUMBER = re.compile(r"\d{0,2}(\.\d{1,2})*")
+
+
+def from_runs(runs: list[Run], grids: Sequence[Grid]) -> list[Run]:
+    _attach_raised_and_lowered(runs)
+    text = "".join([run.text for run in runs])
+    is_mixed, is_right_to_left = direction.has_right_to_left(text), direction.is_right_to_left(text)
+    phrases = []
+    for row in rows_of(runs):
+        walls = [x for grid in grids for x in grid.walls_at(row[0].baseline - row[0].size / 3)]
+        for group in _groups(direction.as_shown(row) if is_mixed else row, walls):
+            phrase = _join(group)
+            if is_mixed and direction.has_right_to_left(phrase.text):
+                phrase.text = direction.as_typed(phrase.text, is_right_to_left)
+            if phrase.text:
+                phrases.append(phrase)
+    return phrases
+
+
+def tidy(row: Row) -> Row:
+    """Close the gaps that do not separate cells: after a list's marker, and in a line that is stretched to fit."""
+    if len(row) == 1 or any(run.table for run in row):
+        return row
+    if _is_list_item(row) or _is_justified(row):
+        return [_join(row)]
+    return row
+
+
+def _is_list_item(row: Row) -> bool:
+    marker, text = row[0], row[-1]
+    if len(row) > 2 or text.left - marker.right > 4 * text.size or AMOUNT.fullmatch(text.text):
+        return False
+    return bool(LIST_MARKER.fullmatch(marker.text) or CLAUSE_NUMBER.fullmatch(marker.text))
+
+
+def _is_justified(row: Row) -> bool:
+    gaps = [after.left - before.right for before, after in pairwise(row)]
+    if len(gaps) < 2 or max(gaps) > STRETCHED_SPACE * row[0].size or max(gaps) - min(gaps) > 0.1 * row[0].size:
+        return False
+    return sum(run.text[0].islower() for run in row) >= len(row) / 2
+
+
+def _attach_raised_and_lowered(runs: list[Run]) -> None:
+    """Move a run to the baseline of the larger text that it touches."""
+    levels: dict[float, list[Run]] = defaultdict(list)
+    for run in runs:
+        levels[round(run.baseline, 1)].append(run)
+    baselines = sorted(levels)
+    for baseline in baselines:
+        level = sorted(levels[baseline], key=lambda run: run.left)
+        reach = level[0].size
+        near = baselines[bisect_left(baselines, baseline - 0.8 * reach) : bisect_right(baselines, baseline + reach)]
+        hosts = [host for other in near if abs(other - baseline) > 0.1 * reach for host in levels[other]]
+        if not hosts:
+            continue
+        previous = None
+        for run in level:
+            if previous and previous.shift and run.left - previous.right < 0.4 * run.size and run.size == previous.size:
+                run.shift, run.baseline = previous.shift, previous.baseline
+            elif len(run.text) <= 16 and (host := next((host for host in hosts if _bears(host, run)), None)):
+                run.shift, run.baseline = (1 if run.baseline < host.baseline else -1), host.baseline
+            previous = run
+
+
+def _bears(host: Run, run: Run) -> bool:
+    follows = -0.3 * host.size < run.left - host.right < 0.35 * host.size
+    if host.shift or not (follows or -0.3 * host.size < host.left - run.right < 0.6 * host.size):
+        return False
+    rise = (host.baseline - run.baseline) / host.size
+    if run.size < 0.9 * host.size:
+        return 0.15 < rise < 0.7 or (follows and -0.55 < rise < -0.1)
+    return follows and run.size <= host.size and 0.2 < rise < 0.6 and run.text.strip().isdigit()
+
+
+def _groups(row: Row, walls: list[float]) -> list[Row]:
+    groups = [[row[0]]]
+    last = row[0]
+    for run in row[1:]:
+        if run.text == last.text and run.order != last.order + 1 and abs(run.left - last.left) < 0.1 * run.size:
+            continue  # drawn twice, to look bold
+        gap = (run.left - last.right) / max(run.size, last.size)
+        is_joined = -1.5 < gap < PHRASE_GAP or _belongs_together(groups[-1], run, gap)
+        if is_joined and not (walls and any(last.right - 1 <= x <= run.left + 1 for x in walls if x > last.left + 1)):
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+        last = run
+    return groups
+
+
+def _belongs_together(group: Row, run: Run, gap: float) -> bool:
+    """Accounts set a currency sign at the far side of its column, and lists set a bullet apart from its text."""
+    if len(group) > 1 or len(sign := group[0].text.strip()) != 1:
+        return False
+    if sign in CURRENCIES:
+        return gap < 10 and AMOUNT.fullmatch(run.text.strip()) is not None
+    return gap < 3 and sign in BULLETS and run.text[0].isalpha()
+
+
+def _join(group: Row) -> Run:
+    first = group[0]
+    if len(group) == 1:
+        first.text = first.text.strip()
+        return first
+    pieces: list[tuple[int, str]] = [(first.shift, first.text)]
+    for before, run in pairwise(group):
+        space = " " if run.left - before.right > SPACE * max(run.size, before.size) else ""
+        shift, text = pieces[-1]
+        if run.shift == shift:
+            pieces[-1] = shift, text + space + run.text
+        else:
+            pieces.append((run.shift, space + run.text))
+    text = ""
+    for (shift, piece), (_, following) in pairwise([*pieces, (0, "")]):
+        text += _shifted(piece, shift, text, following) if shift else piece
+    main = max(group, key=lambda run: (not run.shift, len(run.text)))
+    bold = all(run.bold for run in group if not run.shift and not run.text.isspace())
+    order = min(run.order for run in group)
+    right = max(run.right for run in group)
+    return Run(" ".join(text.split()), first.left, right, main.baseline, main.size, order, bold)
+
+
+def _shifted(piece: str, shift: int, before: str, after: str) -> str:
+    word = piece.strip()
+    if not word or NEEDS_NO_SIGN.fullmatch(word):
+        return piece
+    if after.startswith(("⁄", "/")) and word.isdigit() and (after[0] == "⁄" or len(after) == 1):
+        return f" {word}"  # the top of a fraction
+    if shift < 0 and before.endswith(("⁄", "/")):
+        return piece
+    if not before:
+        return f"^{word} "  # the number of a footnote
+    runs_on = after[:1].isdigit() and not piece.endswith(" ")
+    marked = f"({word})" if " " in word or runs_on else word
+    return piece.replace(word, ("^" if shift > 0 else "_") + marked)

@@ -1,0 +1,90 @@
+"""PDF, through PDFium. The public functions are jobs for helper processes, and page numbers count from 1."""
+
+import json
+from collections.abc import Iterable
+from contextlib import closing
+
+import pypdfium2 as pdfium
+from PIL import Image
+
+from foldergate.formats import images, ocr
+from foldergate.formats.layout import hyphens
+from foldergate.formats.layout.model import Block
+from foldergate.formats.pdf import pages
+from foldergate.formats.pdf.document import bookmarks, opened, remarks
+from foldergate.formats.pdf.headings import Headings
+from foldergate.formats.transcript import Transcript
+from foldergate.processes.protocol import Reply, Unreadable
+
+POINTS_PER_INCH = 72
+PICTURE_SIDE = 1600  # small print is legible at this size, and models scale down what is larger
+
+
+def extract(data: bytes, recognised: str = "{}") -> Reply:
+    """The whole text. `recognised` is a JSON object of page numbers and what `recognise_page` gave for them."""
+    with opened(data) as document:
+        return _transcribe(document, data, range(1, len(document) + 1), json.loads(recognised))
+
+
+def extract_page(data: bytes, page: str, recognised: str = "{}") -> Reply:
+    """One page's text, at a cost that hardly depends on the length of the document."""
+    with opened(data) as document:
+        return _transcribe(document, data, [images.page_number(page, len(document))], json.loads(recognised))
+
+
+def page_image(data: bytes, page: str) -> Reply:
+    with opened(data) as document, closing(_load(document, page)) as loaded:
+        return images.encode(_render(loaded, PICTURE_SIDE / max(loaded.get_size())), lossless=True)
+
+
+def recognise_page(data: bytes, page: str) -> Reply:
+    """The text that OCR finds on a page, under a line that says so."""
+    with opened(data) as document, closing(_load(document, page)) as loaded:
+        width, height = loaded.get_size()
+        scale = min(ocr.DPI / POINTS_PER_INCH, (ocr.MAX_PIXELS / (width * height)) ** 0.5)
+        image = _render(loaded, scale, grayscale=True)
+    return Reply(None, ocr.read(image, ocr.picture_call(int(page))).encode())
+
+
+def _load(document: pdfium.PdfDocument, page: str) -> pdfium.PdfPage:
+    try:
+        return document[images.page_number(page, len(document)) - 1]
+    except pdfium.PdfiumError:
+        raise Unreadable(f"page {page} is damaged") from None
+
+
+def _render(page: pdfium.PdfPage, scale: float, grayscale: bool = False) -> Image.Image:
+    image: Image.Image = page.render(scale=scale, grayscale=grayscale).to_pil()
+    return image.convert("L" if grayscale else "RGB")
+
+
+def _read(document: pdfium.PdfDocument, number: int) -> pages.Page:
+    try:
+        with closing(document[number - 1]) as page:
+            return pages.read(page, number)
+    except pdfium.PdfiumError:
+        return pages.Page([Block("[this page is damaged and cannot be read]", 0)])
+
+
+def _transcribe(document: pdfium.PdfDocument, data: bytes, numbers: Iterable[int], recognised: dict[str, str]) -> Reply:
+    read = {number: _read(document, number) for number in numbers}
+    blocks = [block for page in read.values() for block in page.blocks]
+    hyphens.decide(blocks)
+    headings, topics = Headings(blocks), bookmarks(document)
+    transcript = Transcript()
+    if 1 in read:
+        transcript.extend(remarks(document, data))
+    for number, page in read.items():
+        transcript.mark(f"page {number}", topic="; ".join(topics.get(number, ())))
+        for block in page.blocks:
+            if level := headings.level(block):
+                line = f"{'#' * level} {block.text}"
+                transcript.start_section(level, f"page {number}, {block.text}", line)
+                transcript.add(line)
+            else:
+                transcript.add(block.text)
+        if page.unread:
+            ocr.add_scan(transcript, number, recognised, page.unread)
+        elif not page.blocks:
+            transcript.add("[no text on this page]")
+    return transcript.reply()

@@ -1,0 +1,153 @@
+"""What a page draws besides text: the lines of tables, pictures and charts."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from foldergate.formats.layout.model import Box, Run
+from foldergate.formats.pdf import calls
+
+THIN = 2.5  # a shape that is no thicker than this is a line
+SMALLEST_FIGURE = 36  # anything with a shorter side is an icon or an ornament
+FIGURE_GAP = 20
+MAX_NESTING = 15
+INVISIBLE = raw.FPDF_TEXTRENDERMODE_INVISIBLE
+
+
+class Graphics:
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self.rules: list[Box] = []
+        self.pictures: list[Box] = []
+        self.invisible_text: set[int | None] = set()  # the objects' addresses
+        self._rectangles: list[Box] = []
+        self._shapes: list[Box] = []
+        self._sides = [ctypes.c_float() for _ in range(4)]
+        self._read(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, [])
+
+    def figures(self, runs: list[Run]) -> list[Box]:
+        """Pictures and drawings, from the top of the page down. Those that are side by side count as one."""
+        shapes = [box for box in self._shapes if not _is_behind_text(box, runs)]
+        bars = [box for box in self._rectangles if not _is_behind_text(box, runs)]
+        figures = []
+        for group in _stacked([*self.pictures, *shapes, *bars]):
+            whole = _union(group)
+            if min(whole.right - whole.left, whole.bottom - whole.top) < SMALLEST_FIGURE:
+                continue
+            # Shaded cells that are empty repeat a few sizes. A chart's bars differ in one direction only.
+            sizes = {(round(box.right - box.left), round(box.bottom - box.top)) for box in group}
+            if not set(group) <= set(bars) or len(sizes) > max(1, len(group) / 2):
+                figures.append(whole)
+        return figures
+
+    def _read(
+        self, parent: Any, count: Callable[..., int], get: Callable[..., Any], forms: list[pdfium.PdfMatrix]
+    ) -> None:
+        for index in range(count(parent)):
+            item = get(parent, index)
+            kind = raw.FPDFPageObj_GetType(item)
+            if kind == raw.FPDF_PAGEOBJ_TEXT:
+                if raw.FPDFTextObj_GetTextRenderMode(item) == INVISIBLE:
+                    self.invisible_text.add(ctypes.cast(item, ctypes.c_void_p).value)
+            elif kind == raw.FPDF_PAGEOBJ_PATH:
+                self._read_path(item, forms)
+            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+                self.pictures.append(self._bounds(item, forms))
+            elif kind == raw.FPDF_PAGEOBJ_FORM and len(forms) < MAX_NESTING:
+                self._read(item, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, [_matrix(item), *forms])
+
+    def _bounds(self, item: Any, forms: list[pdfium.PdfMatrix]) -> Box:
+        raw.FPDFPageObj_GetBounds(item, *self._sides)
+        return _on_page([side.value for side in self._sides], forms)
+
+    def _read_path(self, path: Any, forms: list[pdfium.PdfMatrix]) -> None:
+        bounds = self._bounds(path, forms)
+        if _is_thin(bounds):
+            self.rules.append(bounds)
+            return
+        outlines = _square_outlines(path)
+        if outlines is None:
+            self._shapes.append(bounds)
+            return
+        fill, stroke = ctypes.c_int(), ctypes.c_int()
+        raw.FPDFPath_GetDrawMode(path, fill, stroke)
+        matrices = [_matrix(path), *forms]
+        for points in outlines:
+            if stroke.value:
+                self.rules += filter(_is_thin, (_on_page([*a, *b], matrices) for a, b in pairwise(points) if a != b))
+            if fill.value:
+                xs, ys = zip(*points, strict=True)
+                box = _on_page([min(xs), min(ys), max(xs), max(ys)], matrices)
+                (self.rules if _is_thin(box) else self._rectangles).append(box)
+
+
+def _square_outlines(path: Any) -> list[list[tuple[float, float]]] | None:
+    """The corners of each part of a path. None if it has a curve or a slope."""
+    outlines: list[list[tuple[float, float]]] = []
+    x, y = ctypes.c_float(), ctypes.c_float()
+    for index in range(raw.FPDFPath_CountSegments(path)):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        kind = raw.FPDFPathSegment_GetType(segment)
+        if kind == raw.FPDF_SEGMENT_MOVETO or not outlines:
+            outlines.append([])
+        else:
+            last_x, last_y = outlines[-1][-1]
+            if kind == raw.FPDF_SEGMENT_BEZIERTO or min(abs(x.value - last_x), abs(y.value - last_y)) > 1:
+                return None
+        outlines[-1].append((x.value, y.value))
+    return outlines
+
+
+def _matrix(item: Any) -> pdfium.PdfMatrix:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(item, matrix)
+    return pdfium.PdfMatrix.from_raw(matrix)
+
+
+def _on_page(sides: list[float], matrices: list[pdfium.PdfMatrix]) -> Box:
+    for matrix in matrices:
+        sides = matrix.on_rect(*sides)
+    return calls.box(*sides)
+
+
+def _is_thin(box: Box) -> bool:
+    return box.right - box.left <= THIN or box.bottom - box.top <= THIN
+
+
+def _is_behind_text(box: Box, runs: list[Run]) -> bool:
+    """Whether it is the shading or the frame of some text."""
+    if box.bottom - box.top < 8:
+        return False
+    width = 0.0
+    for run in runs:
+        if box.top < run.baseline <= box.bottom and box.left - 2 < run.left and run.right < box.right + 2:
+            width += run.right - run.left
+            if box.bottom - box.top < 3 * run.size or width * run.size > 0.05 * area(box):
+                return True
+    return False
+
+
+def area(box: Box) -> float:
+    return (box.right - box.left) * (box.bottom - box.top)
+
+
+def _stacked(boxes: list[Box]) -> Iterator[list[Box]]:
+    group: list[Box] = []
+    bottom = float("-inf")
+    for box in sorted(boxes, key=lambda box: box.top):
+        if group and box.top > bottom + FIGURE_GAP:
+            yield group
+            group = []
+        group.append(box)
+        bottom = max(bottom, box.bottom)
+    if group:
+        yield group
+
+
+def _union(boxes: list[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
