@@ -14,7 +14,7 @@ from foldergate.processes.protocol import Reply, Unreadable
 from foldergate.workspace.documents.cache import Cache
 from foldergate.workspace.files import Stamp
 
-REVISION = 4  # raise it when a job's output changes, so that older cache entries are passed over
+REVISION = 5  # raise it when a job's output changes, so that older cache entries are passed over
 MAX_FILE_BYTES = 256 * 2**20
 MAX_HELPERS = 4
 PIECE = 2**20
