@@ -1,6 +1,5 @@
 """Turns a file's bytes into text, a block at a time, so that memory does not grow with the file."""
 
-import codecs
 import hashlib
 import time
 from collections.abc import Callable, Iterator
@@ -9,10 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from foldergate.config.values import MIB
-from foldergate.formats.encodings import GZIP_SUFFIXES, Encoding, detect, ends_lines_in_cr
+from foldergate.formats.encodings import GZIP_SUFFIXES, Encoding, as_utf8, chosen, detect, ends_lines_in_cr
 from foldergate.workspace.files import EDITABLE_BYTES, OpenFile, Stamp
 
 BLOCK_BYTES = MIB
+_MOST_LEADING_NULS = 64 * MIB
 
 
 def content_version(content: bytes) -> str:
@@ -40,8 +40,8 @@ _SETTLED_NS = 2_000_000_000
 class Text:
     """A file as text. Lines end at LF."""
 
-    def __init__(self, file: OpenFile, encoding: Encoding | None = None) -> None:
-        """Given the `encoding`, nothing is examined, and `version` is empty."""
+    def __init__(self, file: OpenFile, encoding: Encoding | None = None, *, encoding_name: str = "") -> None:
+        """Given the `encoding`, nothing is examined, and `version` is empty. `encoding_name` is a caller's choice."""
         self.file = file
         self.size = file.size
         if file.path.lower().endswith(GZIP_SUFFIXES):
@@ -54,11 +54,13 @@ class Text:
             if self._content is not None:
                 facts = _Facts(content_version(self._content), detect(self._content))
             else:
-                facts = _Facts(content_version(repr(stamp[1:]).encode()), detect(file.read(0, BLOCK_BYTES)))
+                facts = _Facts(content_version(repr(stamp[1:]).encode()), detect(_sample(file), is_whole=False))
             if time.time_ns() - stamp.ctime_ns > _SETTLED_NS:
                 if len(_known) >= _MOST_KNOWN:
                     _known.clear()
                 _known[stamp] = facts
+        if encoding_name:
+            facts = _Facts(facts.version, chosen(encoding_name, facts.encoding))
         self._facts = facts
         self.version = facts.version
         self.encoding = facts.encoding
@@ -67,13 +69,14 @@ class Text:
         """Each block's offset and text. A block ends with a line, unless that line is longer than a block."""
         offset = offset or len(self.encoding.mark)
         while data := self._read(offset):
-            if len(data) < BLOCK_BYTES or offset + len(data) >= self.size:
-                yield offset, self._with_lf(data.decode(self._codec(data), "replace"))
+            is_last = len(data) < BLOCK_BYTES or offset + len(data) >= self.size
+            if not is_last:
+                data = data[: self._last_line_end(data)]
+            text, used = self._encoding_of(data, is_last).decode(data, is_last)
+            yield offset, self._with_lf(text)
+            if is_last:
                 return
-            data = data[: self._last_line_end(data)]
-            decoder = codecs.getincrementaldecoder(self._codec(data))("replace")
-            yield offset, self._with_lf(decoder.decode(data))
-            offset += len(data) - len(decoder.getstate()[0])
+            offset += used
 
     def line_map(self, check: Callable[[], None]) -> LineMap:
         """Count the lines, calling `check` between blocks."""
@@ -106,11 +109,19 @@ class Text:
             return self._content[offset : offset + BLOCK_BYTES]
         return self.file.read(offset, BLOCK_BYTES)
 
-    def _codec(self, block: bytes) -> str:
-        if self.encoding.codec == "ascii" and not block.isascii():
-            # Only the start of a huge file was examined; its first accent may come anywhere.
-            return detect(block).codec or "utf-8"
-        return self.encoding.codec or "utf-8"
+    def _encoding_of(self, block: bytes, is_last: bool) -> Encoding:
+        """Only the start of a huge file was examined. Its first accent, or another encoding, may come anywhere."""
+        start = self._facts.encoding
+        if self.size <= EDITABLE_BYTES or start.is_chosen or start.is_wide or block.isascii():
+            return start
+        found = as_utf8(block, is_last)
+        if found is None and start.codec == "utf-8":
+            found = Encoding("utf-8", is_mixed=True)
+        elif found is None:
+            found = start if start.is_guessed else detect(block, is_last)
+        if found.codec and found.label:
+            self.encoding = found._replace(mark=start.mark)  # so that a header tells of the doubt
+        return found
 
     def _last_line_end(self, data: bytes) -> int:
         newline = "\n".encode(self.encoding.codec or "utf-8")
@@ -118,6 +129,15 @@ class Text:
         while at > 0 and at % len(newline):  # in UTF-16 the same bytes can straddle two characters
             at = data.rfind(newline, 0, at + len(newline) - 1)
         return at + len(newline) if at >= 0 else len(data)
+
+
+def _sample(file: OpenFile) -> bytes:
+    """The start of a huge file. A log that was emptied while its writer had it open starts with NULs."""
+    for offset in range(0, _MOST_LEADING_NULS, BLOCK_BYTES):
+        block = file.read(offset, BLOCK_BYTES)
+        if block.count(0) < len(block):
+            break
+    return block
 
 
 class DocumentText(Text):

@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from foldergate.errors import Refusal
-from foldergate.formats.encodings import Encoding, ends_lines_in_cr
+from foldergate.formats import mixed
+from foldergate.formats.encodings import Encoding, as_utf8, ends_lines_in_cr
 from foldergate.workspace.files import EDITABLE_BYTES, show_size
+
+_ENOUGH_TO_GUESS = 4  # different characters beyond ASCII
+_ASCII_BYTES = bytes(range(128))
 
 
 class Splice(NamedTuple):
@@ -60,19 +64,23 @@ class Original:
         self._mark = encoding.mark
         self._body = content[len(encoding.mark) :]
         self._codec = "utf-8" if encoding.codec == "ascii" else encoding.codec
-        self._label = encoding.label or "utf-8"
+        self._label = "utf-8" if self._codec == "utf-8" else encoding.label
         # Either way, bytes that are not valid in the encoding come back as they were.
-        self._errors = "surrogatepass" if self._codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
+        self._errors = "surrogatepass" if encoding.is_wide else "surrogateescape"
         try:
             self._exact = self._body.decode(self._codec, self._errors)
         except UnicodeError:
             raise self._unsafe() from None
         self._is_all_cr = ends_lines_in_cr(self._exact)
         self.text = self._exact.replace("\r", "\n") if self._is_all_cr else flat(self._exact)
+        if encoding.is_mixed:
+            self.text = mixed.with_strays_shown(self.text)
 
     def with_splices(self, splices: Sequence[Splice]) -> bytes:
         for text in {splice.text for splice in splices}:
             self._check_encodable(text)
+            if not text.isascii() and not self.encoding.is_wide:
+                self._check_encoding_is_the_files(text)
         if self._is_all_cr:
             splices = [Splice(start, end, text.replace("\n", "\r")) for start, end, text in splices]
         elif len(self._exact) > len(self.text):
@@ -137,6 +145,30 @@ class Original:
                 "Use another character; or, to convert the file to UTF-8, delete it and write it anew.",
                 "text not in the file's encoding",
             ) from None
+
+    def _check_encoding_is_the_files(self, text: str) -> None:
+        if doubt := self._doubt(text):
+            raise Refusal(f"Nothing was written, since {doubt}.", "encoding in doubt")
+
+    def _doubt(self, text: str) -> str:
+        """Why new text beyond ASCII might be stored in an encoding that the rest of the file does not use."""
+        encoding = self.encoding
+        if self._body.isascii():
+            return ""
+        if encoding.is_chosen:
+            count = mixed.census(self._body)
+            is_used = as_utf8(self._body) is not None if self._codec == "utf-8" else count.strays > 0
+            return "" if is_used else f"the rest of the file is not in {encoding.name}. Leave out encoding"
+        advice = "Read it with the encoding that shows it rightly, and pass that as encoding to edit_file"
+        if encoding.is_mixed:
+            count = mixed.census(self._body)
+            return "" if count.letters > count.strays else f"the file mixes UTF-8 with another encoding. {advice}"
+        if encoding.is_guessed and len(set(self._body.translate(None, _ASCII_BYTES))) < _ENOUGH_TO_GUESS:
+            # A character that the file holds already gets the same bytes, whatever their encoding really is.
+            new = "".join(character for character in set(text) if character not in self.text)
+            if new.encode(self._codec) != new.encode("cp1252", "ignore"):
+                return f"the file has too few accents to be sure that it is in {encoding.name}. {advice}"
+        return ""
 
     def _unsafe(self) -> Refusal:
         return Refusal(

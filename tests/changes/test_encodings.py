@@ -1,0 +1,57 @@
+"""An edit never adds text in an encoding that the rest of the file does not use."""
+
+import codecs
+
+import pytest
+
+from foldergate.errors import Refusal
+from foldergate.formats.encodings import chosen, detect
+from foldergate.workspace.changes.splicing import Original, Splice
+
+TABLE = "".join(f"{number};Müller;Köln;Größe geändert\r\n" for number in range(40))
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_utf8_with_a_stray_byte_is_edited_as_utf8(desk, mark):
+    content = mark + TABLE.encode() + b"caf\xe9;end\r\n"
+    file = desk.put("a.csv", content)
+    desk.edit("a.csv", "café;end", "café;Zoë")
+    assert file.read_bytes() == content.replace(b"end", "Zoë".encode())
+
+
+@pytest.mark.parametrize("codec", ["cp850", "mac-roman", "cp1252"])
+def test_an_old_code_page_is_kept(desk, codec):
+    file = desk.put("a.csv", f"{TABLE}end".encode(codec))
+    desk.edit("a.csv", "end", "Jürgen Möß")
+    assert file.read_bytes() == f"{TABLE}Jürgen Möß".encode(codec)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (TABLE.encode("cp1252") + "Jürgen;end\r\n".encode(), "mixes UTF-8 with another encoding"),
+        (codecs.BOM_UTF8 + TABLE.encode("cp1252") + b"end\r\n", "mixes UTF-8 with another encoding"),
+        ("Köln;end\r\n".encode("cp850"), "too few accents"),
+    ],
+    ids=["a line of UTF-8", "a mark", "one accent"],
+)
+def test_no_accent_is_added_while_the_encoding_is_in_doubt(desk, content, cause):
+    file = desk.put("a.csv", content)
+    refusal = desk.refused("edit_file", file_path="a.csv", old_text="end", new_text="Müller")
+    assert cause in refusal and "encoding to edit_file" in refusal
+    desk.edit("a.csv", "end", "stop")
+    assert file.read_bytes() == content.replace(b"end", b"stop")
+
+
+def appended(content, name, text):
+    original = Original(content, chosen(name, detect(content)))
+    return original.with_splices([Splice(len(original.text), len(original.text), text)])
+
+
+def test_an_edit_uses_the_named_encoding_only_if_the_file_does():
+    both = TABLE.encode("cp1252") + "Jürgen;".encode()
+    assert appended(both, "cp1252", "ë") == both + b"\xeb"
+    assert appended(both, "utf-8", "ë") == both + "ë".encode()
+    for content, name in ((TABLE.encode(), "cp1252"), (TABLE.encode("cp1252"), "utf-8")):
+        with pytest.raises(Refusal, match="rest of the file is not in"):
+            appended(content, name, "ë")
