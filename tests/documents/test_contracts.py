@@ -61,7 +61,11 @@ def test_numbers_are_written_as_the_list_writes_them(numbers, numerals, expected
 def test_a_style_takes_the_level_that_names_it_and_a_number_alone_is_shown(read):
     in_first_list = '<w:numPr><w:numId w:val="1"/></w:numPr>'
     levels = [LEVELS[0], level(1, "decimal", "%1.%2", '<w:pStyle w:val="Sub"/>')]
-    blocks = [paragraph("", in_list(0)), paragraph("Term", '<w:pStyle w:val="Sub"/>')]
+    blocks = [
+        paragraph("", in_list(0)),
+        paragraph("", in_list(0) + "<w:sectPr/>"),
+        paragraph("Term", '<w:pStyle w:val="Sub"/>'),
+    ]
     content = make_styled_docx(blocks, [style("Sub", properties=in_first_list)], levels)
     assert read("linked.docx", content) == ["1.", "1.1 Term"]
 

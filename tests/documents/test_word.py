@@ -102,6 +102,19 @@ def test_hidden_and_struck_text_is_marked_whether_set_by_hand_or_by_a_style(read
     ]
 
 
+def test_a_table_style_strikes_its_cells(read):
+    table = f'<w:tbl><w:tblPr><w:tblStyle w:val="Void"/></w:tblPr><w:tr><w:tc>{paragraph("9")}</w:tc></w:tr></w:tbl>'
+    assert read("void.docx", make_styled_docx([table], [style("Void", "<w:strike/>", kind="table")])) == ["| ~~9~~ |"]
+
+
+def test_white_text_is_hidden_unless_something_may_be_behind_it(read):
+    white, dark = '<w:color w:val="ffffff"/>', '<w:shd w:val="clear" w:fill="000080"/>'
+    blocks = [paragraph(run("a", white)), paragraph(run("b", white + dark)), paragraph(run("c", white), dark)]
+    assert read("white.docx", make_docx(blocks)) == ["[hidden: a]", "b", "c"]
+    stamp = '<w:r><w:pict><shape xmlns="urn:vml"><textpath string="DRAFT"/></shape></w:pict></w:r>'
+    assert read("stamped.docx", make_docx([blocks[0], paragraph(stamp)])) == ["a", "[watermark or WordArt: DRAFT]"]
+
+
 def test_raised_and_lowered_text_never_merges_with_its_neighbours(read):
     cases = {
         run("$500") + run("1", RAISED): "$500^1",
@@ -138,6 +151,7 @@ def test_fields_show_their_results_and_links_but_never_their_instructions(read):
     cases = {
         field(f'HYPERLINK "{address}" \\l "top" \\o "A tip"', run("Terms")): f"Terms <{address}#top>",
         field(f"HYPERLINK {address}", run(address)): address,
+        field(f"HYPERLINK {address}", run("a")): f"a <{address}>",
         field('HYPERLINK \\l "_Toc1"', run("Scope ") + field("PAGEREF _Toc1", run("3"))): "Scope 3",
         f"<w:fldSimple w:instr='HYPERLINK \"{address}\"'>{run('Simple')}</w:fldSimple>": f"Simple <{address}>",
         run("Dear ") + field(condition, run("Ms")) + run(" Li"): "Dear Ms Li",

@@ -89,14 +89,19 @@ def make_xls(sheets):
 def make_ods(sheets):
     """`sheets` maps a name to the XML of its rows."""
     prefixes = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text", "form")
     )
     tables = "".join(f'<table:table table:name="{name}">{rows}</table:table>' for name, rows in sheets.items())
     body = f"<office:body><office:spreadsheet>{tables}</office:spreadsheet></office:body>"
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    entries = f'<m:file-entry m:full-path="/" m:media-type="{kind}"/>'
+    entries += '<m:file-entry m:full-path="content.xml" m:media-type="text/xml"/>'
+    manifest = f'<m:manifest xmlns:m="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0">{entries}</m:manifest>'
     return make_zip(
         {
-            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-            "META-INF/manifest.xml": '<manifest xmlns="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0"/>',
+            "mimetype": kind,
+            "META-INF/manifest.xml": manifest,
             "content.xml": f"<office:document-content {prefixes}>{body}</office:document-content>",
         }
     )

@@ -41,7 +41,7 @@ def wide(text):
     return struct.pack("<I", len(data) // 2) + data
 
 
-def make_xlsb(rows, codes=(), strings=(), merges=(), hidden_rows=(), hidden_columns=()):
+def make_xlsb(rows, codes=(), strings=(), merges=(), hidden_rows=(), hidden_columns=(), pictures=()):
     """A sheet S, with places counted from 0. A cell is (column, style, kind of record, its bytes).
 
     Style 0 is plain and 1 is struck; from 2 on, each has one of the number formats in `codes`.
@@ -51,7 +51,10 @@ def make_xlsb(rows, codes=(), strings=(), merges=(), hidden_rows=(), hidden_colu
     sheet += record(391) + record(145)
     for number, cells in rows.items():
         sheet += record(0, struct.pack("<IIHHBI", number, 0, 300, 0x1000 if number in hidden_rows else 0, 0, 0))
-        sheet += b"".join(record(kind, struct.pack("<II", at, style) + data) for at, style, kind, data in cells)
+        for column, style, kind, data in cells:
+            if (number, column) in pictures:
+                sheet += record(50, struct.pack("<I", 1))
+            sheet += record(kind, struct.pack("<II", column, style) + data)
     sheet += record(146) + _list(177, [record(176, struct.pack("<IIII", *area)) for area in merges]) + record(130)
     formats = [record(44, struct.pack("<H", 164 + index) + wide(code)) for index, code in enumerate(codes)]
     fonts = [record(43, struct.pack("<HHH15x", 220, flags, 400) + wide("Arial")) for flags in (0, 8)]

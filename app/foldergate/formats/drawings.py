@@ -1,5 +1,6 @@
 """What Word, Excel and PowerPoint share: table rows, pictures, diagrams and the text of shapes."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from foldergate.formats import equations, symbols
@@ -9,6 +10,7 @@ from foldergate.formats.package import Element, Part, attribute, child, local_na
 
 # What stands in a table's cell that is part of its neighbour. Left empty, it would read as having no value.
 MERGED_LEFT, MERGED_UP = "[merged left]", "[merged up]"
+SCHEME = re.compile("^(https?://|mailto:|tel:)")
 NUMERALS = {"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}
 PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
 
@@ -46,12 +48,12 @@ def diagram(graphic: Element | None, part: Part) -> Iterator[str]:
 
 def link(text: str, target: str) -> str:
     """What follows a link's text: its address, unless the text says as much."""
-    return (
-        f" <{target}>" if target and text.strip() and not target.rstrip("/").endswith(text.strip().rstrip("/")) else ""
-    )
+    text, place = (SCHEME.sub("", each.strip()).rstrip("/") for each in (text, target))
+    return f" <{target}>" if text and place and text != place else ""
 
 
 def _spans(parent: Element, defaults: dict[str, str], part: Part | None) -> Iterator[Span]:
+    linked: list[str] = []  # a link's text may be split over several runs
     for run in parent:
         name = local_name(run)
         if name == "br":
@@ -64,9 +66,11 @@ def _spans(parent: Element, defaults: dict[str, str], part: Part | None) -> Iter
             text = _in_font(run.findtext("{*}t", ""), properties)
             yield Span(text, Look(script, style.get("strike", "noStrike") != "noStrike"))
             link_id = attribute(child(properties, "hlinkClick"), "id")
-            continues = link_id == attribute(child(run.getnext(), "rPr", "hlinkClick"), "id")
-            if part and not continues and (target := part.links.get(link_id)) and target.external:
-                yield Span(link(text, target.target))
+            if part and (target := part.links.get(link_id)) and target.external:
+                linked.append(text)
+                if link_id != attribute(child(run.getnext(), "rPr", "hlinkClick"), "id"):
+                    yield Span(link("".join(linked), target.target))
+                    linked.clear()
         elif name == "oMath":
             yield Span(equations.linear(run))
         elif name not in ("pPr", "Fallback"):

@@ -25,11 +25,11 @@ class Digits:
         # A fraction's fixed denominator, as in `# ?/16`, is part of the number and no unit.
         if kinds[end : end + 1] == ["/"] and "".join(token.text for token in tokens[end + 1 : end + 2]).isdigit():
             end += 1
-        self._is_fraction = "/" in kinds[start:end] and "?" in _text(tokens[start:end])
+        self._is_fraction = kinds[start:end].count("/") == 1
         while self._is_fraction and end < len(tokens) and tokens[end].text.isdigit():
             end += 1
         self._power = 2 if "%" in kinds else 0
-        after = end
+        after = end + 1 if kinds[end : end + 1] == ["."] and "." not in kinds[start:end] else end
         while kinds[after : after + 1] == [","]:  # each comma after the digits divides by a thousand
             self._power -= 3
             after += 1

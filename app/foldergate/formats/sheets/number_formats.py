@@ -26,9 +26,9 @@ class Pattern:
         self.condition = section.condition
         self._tokens = section.tokens
         codes = [token.text.lower() for token in section.tokens if token.kind == "date"]
-        shape = "".join(token.text if token.kind != "text" else " " for token in section.tokens).lower()
+        shape = "".join("x" if kind == "text" and text not in ":.," else text for kind, text in section.tokens).lower()
         # With a place for a digit, the letters are a unit that was left unquoted, as in 0.00 DKK. But ss.00 is a time.
-        has_digits = section.has("general") or bool(re.search("[0#?]", re.sub(r"s ?[.,]0+|s +0+", "", shape)))
+        has_digits = section.has("general") or bool(re.search("[0#?]", re.sub(r"(ss|(?<!x)s)[.,]0+", "", shape)))
         self.is_duration = section.has("elapsed")
         self.is_moment = self.is_duration or (bool(codes) and not has_digits)
         has_time = any(code[0] in "hs" for code in codes)
@@ -36,6 +36,8 @@ class Pattern:
         self._omits_day = not has_time and "d" not in codes and "dd" not in codes
         self.digits = Digits(section.tokens) if has_digits and not self.is_moment else None
         self.text = "".join(token.text for token in section.tokens if token.kind == "text").strip()
+        # Accounting formats write zero as a dash, followed by places that stay blank.
+        self._has_dash_for_zero = not re.search("0|general", shape) and any(dash in self.text for dash in "-–—")
 
     def write_date(self, date: datetime) -> str:
         if not self._omits_day:
@@ -43,9 +45,12 @@ class Pattern:
         parts = (dates.part(date, text.lower()) if kind == "date" else text for kind, text in self._tokens)
         return _shown_as(dates.written(date), "".join(parts))
 
-    def write_number(self, value: float, sign: str) -> str:
+    def write_number(self, value: float) -> str:
+        """Without a minus sign, unless the pattern has one of its own."""
+        if value == 0 and self._has_dash_for_zero:
+            return _shown_as("0", self.text)
         if self.digits:
-            return sign + self.digits.write(abs(value)).strip()
+            return self.digits.write(abs(value)).strip()
         if self.is_moment:
             return general(value)  # too large or small for a date
         return _shown_as(general(value), "".join(token.text for token in self._tokens))
@@ -84,8 +89,7 @@ class NumberFormat:
             return dates.written(value)
         if self.is_general or not math.isfinite(value):
             return general(value)
-        pattern = self._pattern(value)
-        return pattern.write_number(value, "-" if value < 0 and not self._shows_sign(pattern) else "")
+        return self._negative(value) if value < 0 else self._pattern(value).write_number(value)
 
     def show_text(self, text: str) -> str:
         if self._for_text is None or not text:
@@ -106,12 +110,14 @@ class NumberFormat:
             return patterns[1]
         return patterns[2] if value == 0 and len(patterns) > 2 else patterns[0]
 
-    def _shows_sign(self, pattern: Pattern) -> bool:
-        """Whether the pattern's own text tells a negative number. Its colour alone would not reach the reader."""
-        positive = self._pattern(1).text
-        if any(pattern.text.count(sign) > positive.count(sign) for sign in MINUS_SIGNS):
-            return True
-        return pattern.text != positive and bool(re.search(r"(?i)\b(cr|dr)\b", pattern.text))
+    def _negative(self, value: float) -> str:
+        pattern, positive = self._pattern(value), self._pattern(1).text
+        shown = pattern.write_number(value)
+        if not pattern.digits or any(pattern.text.count(sign) > positive.count(sign) for sign in MINUS_SIGNS):
+            return shown
+        if pattern.text == positive:  # at most a colour tells it from a positive number
+            return f"-{shown}"
+        return _shown_as(general(value), shown)  # as in 5 Cr, whose sign only the author knows
 
 
 ANY_NUMBER = Pattern(sections("General")[0])

@@ -27,6 +27,7 @@ from foldergate.formats.transcript import Transcript
 from foldergate.processes.protocol import Unreadable
 
 DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
+CONTENT = ("value", "date-value", "time-value", "boolean-value", "string-value", "formula")
 SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 MAX_ROWS = 2**24
 MAX_SPACES = 1000
@@ -42,7 +43,9 @@ def sheets(content: Part) -> Iterator[Sheet]:
         for common in Part(content.package, "styles.xml").root.iterchildren("{*}styles"):
             styles.add(common)
     is_spreadsheet = False
-    elements = content.stream("automatic-styles", "spreadsheet", "table", "shapes", "table-column", "table-row")
+    elements = content.stream(
+        "automatic-styles", "spreadsheet", "table", "forms", "shapes", "table-column", "table-row"
+    )
     for element in elements:
         if local_name(element) == "automatic-styles":
             styles.add(element)
@@ -66,6 +69,7 @@ class Reader:
         self._styles = styles
         self._table = table
         self._columns: list[tuple[str, bool]] = []  # the style of its cells, and whether it is hidden
+        self._choices: dict[str, tuple[str, bool, bool]] = {}  # check boxes and option buttons, by their ids
         self.remarks: list[str] = []
 
     def rows(self, element: Element, following: Iterator[Element]) -> Iterator[Row]:
@@ -77,6 +81,9 @@ class Reader:
             if name == "table-column":
                 count = min(int(own.get("number-columns-repeated", 1)), MAX_COLUMNS - len(self._columns))
                 self._columns += [(own.get("default-cell-style-name", ""), is_hidden)] * count
+            elif name == "forms":
+                for control in element.iter("{*}checkbox", "{*}radio"):
+                    self._choices[attribute(control, "id")] = _choice(control)
             elif name == "shapes":
                 self.remarks.extend(line for shape in element for line in self._drawn(shape, None))
             elif name == "table-row":
@@ -94,7 +101,7 @@ class Reader:
             for drawn in cell:
                 if not str(drawn.tag).endswith("}p"):
                     self.remarks.extend(self._drawn(drawn, Area(number, start, number, start)))
-            if "value-type" in own or "formula" in own or any(_has_text(each) for each in cell.iterchildren("{*}p")):
+            if any(map(own.get, CONTENT)) or any(_has_text(each) for each in cell.iterchildren("{*}p")):
                 for column in range(start, min(end, MAX_COLUMNS + 1)):
                     if found := self._cell(cell, own, number, column, row_style):
                         yield found
@@ -167,6 +174,8 @@ class Reader:
             place = place._replace(bottom=end.bottom, right=end.right)
         if name == "annotation":
             yield overlays.comment(str(place), text)
+        elif choice := self._choices.get(attribute(shape, "control")):
+            yield overlays.choice(place, *choice)
         elif child(shape, "object") is not None:
             yield overlays.overlay("chart" if attribute(shape[0], "notify-on-update-of-ranges") else "object", place)
         elif child(shape, "image") is not None:
@@ -179,6 +188,13 @@ def _sheet_of(element: Element) -> Element | None:
     """The sheet that this is, or is a part of. None for a table of another kind, such as the data of a link."""
     table = element if str(element.tag).endswith("}table") else next(element.iterancestors("{*}table"), None)
     return table if table is not None and local_name(next(table.iterancestors())) == "spreadsheet" else None
+
+
+def _choice(control: Element) -> tuple[str, bool, bool]:
+    """Its label, whether it is checked, and whether it is an option button."""
+    own = _attributes(control)
+    is_checked = own.get("current-state") == "checked" or own.get("current-selected") == "true"
+    return own.get("label", ""), is_checked, local_name(control) == "radio"
 
 
 def _attributes(element: Element) -> dict[str, str]:

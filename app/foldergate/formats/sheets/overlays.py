@@ -12,7 +12,6 @@ from foldergate.formats.sheets.cells import Area
 
 # Excel puts this before its copy of a thread of comments, for older programs.
 THREAD_NOTICE = re.compile(r"^\[.{0,600}?linkid=870924 ")
-CONTROLS = {"Checkbox": ("☑", "☐"), "Radio": ("◉", "○")}
 
 
 def comment(address: str, text: str) -> str:
@@ -22,6 +21,11 @@ def comment(address: str, text: str) -> str:
 def overlay(kind: str, place: Area | None, text: str = "") -> str:
     label = f"{kind} over {place}" if place else kind
     return f"[{label}: {' ↵ '.join(text.strip().splitlines())}]" if text.strip() else f"[{label}]"
+
+
+def choice(place: Area | None, label: str, is_checked: bool, is_option: bool) -> str:
+    """A check box, or one of a group of option buttons."""
+    return overlay("option" if is_option else "check box", place, f"{'☑' if is_checked else '☐'} {label}")
 
 
 def drawn_on(sheet: Part) -> Iterator[str]:
@@ -96,10 +100,10 @@ def _controls(drawing: Part) -> Iterator[str]:
     """Check boxes and option buttons. Excel's VML is often not well formed, so its faults are passed over."""
     root = etree.fromstring(drawing.read() or b"<xml/>", etree.XMLParser(recover=True, resolve_entities=False))
     for control in () if root is None else root.iter("{*}ClientData"):
-        if signs := CONTROLS.get(control.get("ObjectType", "")):
+        if (kind := control.get("ObjectType")) in ("Checkbox", "Radio"):
             shape = next(control.iterancestors())
             label = " ".join(word for box in shape.iter("{*}textbox") for word in "".join(box.itertext()).split())
             numbers = [int(number) for number in control.findtext("{*}Anchor", "").split(",") if number.strip()]
             place = Area(numbers[2] + 1, numbers[0] + 1, numbers[6] + 1, numbers[4] + 1) if len(numbers) == 8 else None
             is_checked = control.findtext("{*}Checked", "").strip() == "1"
-            yield overlay("check box", place, f"{signs[0] if is_checked else signs[1]} {label}")
+            yield choice(place, label, is_checked, kind == "Radio")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from foldergate.formats.sheets.cells import Area
-from foldergate.formats.sheets.overlays import CONTROLS, overlay
+from foldergate.formats.sheets.overlays import choice, overlay
 
 BEGIN, END, CONTINUE, PASSWORD, SHEET, FORMULA, CALCULATED_BY = 0x809, 0x0A, 0x3C, 0x2F, 0x85, 0x06, 0x1C1
 DRAWING, OBJECT, OBJECT_TEXT, STRINGS, STRING_CELL = 0xEC, 0x5D, 0x1B6, 0xFC, 0xFD
@@ -17,7 +17,7 @@ ANCHOR = bytes.fromhex("000010f012000000")  # the header of a shape's position, 
 EMPTY_RESULT = bytes.fromhex("030000000000ffff")
 CHECKED = bytes.fromhex("0a000c000100")  # the part of an OBJECT record that says that its box is checked
 OBJECTS = {1: "line", 2: "shape", 3: "shape", 4: "shape", 5: "chart", 6: "shape", 8: "image", 9: "shape", 30: "shape"}
-BOXES = {11: CONTROLS["Checkbox"], 12: CONTROLS["Radio"]}
+OBJECTS |= {11: "check box", 12: "option"}
 
 
 @dataclass
@@ -33,9 +33,12 @@ class SheetEntry:
 class Shape:
     kind: str
     place: Area | None
+    is_checked: bool
     text: str = ""
 
     def line(self) -> str:
+        if self.kind in ("check box", "option"):
+            return choice(self.place, self.text, self.is_checked, self.kind == "option")
         return overlay("text box" if self.kind == "shape" and self.text.strip() else self.kind, self.place, self.text)
 
 
@@ -124,9 +127,7 @@ class Workbook:
 def _shape(data: bytes, place: Area | None) -> Shape | None:
     """None for comments, which xlrd reads, and for the buttons of filters and lists."""
     kind = int.from_bytes(data[4:6], "little")
-    if signs := BOXES.get(kind):
-        return Shape("check box", place, f"{signs[0] if CHECKED in data else signs[1]} ")
-    return Shape(OBJECTS[kind], place) if kind in OBJECTS else None
+    return Shape(OBJECTS[kind], place, CHECKED in data) if kind in OBJECTS else None
 
 
 def _text(data: bytes) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from foldergate.formats.package import Part
 from foldergate.formats.sheets import binary, grid, overlays
-from foldergate.formats.sheets.cells import Area, Cell, Font, RichText, Row, Sheet, Style, Value, rich_text
+from foldergate.formats.sheets.cells import Area, Cell, Font, NoValue, RichText, Row, Sheet, Style, Value, rich_text
 from foldergate.formats.sheets.format_codes import BUILT_IN
 from foldergate.formats.sheets.layout import Layout
 from foldergate.formats.sheets.number_formats import number_format
@@ -19,9 +19,10 @@ ROW, BLANK, SMALL_NUMBER, ERROR, BOOLEAN, NUMBER, STRING, SHARED_STRING = range(
 FORMULA_STRING, FORMULA_NUMBER, FORMULA_BOOLEAN, FORMULA_ERROR = range(8, 12)
 # The records from 12 to 18 are those from BLANK to SHARED_STRING without a column: each follows the cell before.
 SHORT_CELLS = range(12, 19)
-STRING_ITEM, FONT, FORMAT, STYLE, COLUMNS, RICH_STRING = 19, 43, 44, 47, 60, 62
+STRING_ITEM, FONT, FORMAT, STYLE, RICH_VALUE, COLUMNS, RICH_STRING = 19, 43, 44, 47, 50, 60, 62
 WORKBOOK_PROPERTIES, SHEET, MERGE, CELL_STYLES_BEGIN, COMMENT, COMMENT_TEXT = 153, 156, 176, 617, 635, 637
 NO_STYLE = Style()
+NOT_SHOWN = NoValue("[image, or another kind of value that only Excel can show]")
 
 
 def read(workbook: Part, transcript: Transcript) -> None:
@@ -51,11 +52,14 @@ class Reader:
     def rows(self, sheet: Part) -> Iterator[Row]:
         layout = Layout(_area(data, 0) for kind, data in _records(sheet) if kind == MERGE)
         row, column = Row(0, []), 0
+        is_rich = False  # the next cell's #VALUE! only stands in for its true content
         for kind, data in _records(sheet, again=True):
             if kind == ROW:
                 yield layout.apply(row)
                 number, height, flags = struct.unpack_from("<I4xHH", data)
                 row, column = Row(number + 1, [], bool(flags & 0x1000) or (height == 0 and bool(flags & 0x2000))), 0
+            elif kind == RICH_VALUE:
+                is_rich = True
             elif kind == COLUMNS:
                 first, last, width, flags = struct.unpack_from("<III4xH", data)
                 if flags & 1 or width == 0:
@@ -67,7 +71,11 @@ class Reader:
                     column, data = int.from_bytes(data[:4], "little") + 1, data[4:]
                 if kind != BLANK:
                     style = self._styles.get(int.from_bytes(data[:3], "little"), NO_STYLE)
-                    row.cells.append(Cell(column, self._value(kind, data[4:], style), style))
+                    value = self._value(kind, data[4:], style)
+                    row.cells.append(
+                        Cell(column, NOT_SHOWN if is_rich and isinstance(value, NoValue) else value, style)
+                    )
+                is_rich = False
         yield layout.apply(row)
 
     def remarks(self, sheet: Part) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Paragraphs and table rows, as lines."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from foldergate.formats import drawings, marks
@@ -37,33 +38,36 @@ class Reader:
                 yield f"{self._document.note_mark(kind, note)} {author and author + ': '}{text}"
 
     def _blocks(self, parent: Element, runs: Runs) -> Iterator[Line]:
-        # When a paragraph's mark is deleted, its text runs on into the next, whose style and number the whole takes.
+        for are_paragraphs, elements in groupby(self._elements(parent), lambda each: local_name(each) == "p"):
+            if are_paragraphs:
+                yield from self._paragraphs(elements, runs)
+                continue
+            for element in elements:
+                if local_name(element) == "tr":
+                    yield from self._row(element, runs)
+                else:
+                    yield Line("[an embedded document is not shown: open and save the file in Word to merge it]")
+
+    def _paragraphs(self, elements: Iterator[Element], runs: Runs) -> Iterator[Line]:
+        """A paragraph whose mark is deleted runs on into the next, and takes the style and number of that one."""
         spans: list[Span] = []
         floating: list[str] = []
-        for element in self._elements(parent):
-            name = local_name(element)
-            if name == "p":
-                properties = child(element, "pPr")
-                paragraph = self._document.styles.paragraph(properties)
-                own, anchored = runs.read(element, paragraph.style)
+        for element in elements:
+            properties = child(element, "pPr")
+            paragraph = self._document.styles.paragraph(properties)
+            own, anchored = runs.read(element, paragraph)
+            floating += anchored
+            removal = _change(child(properties, "rPr"), REMOVALS)
+            if removal is None:
+                yield from self._numbered(spans + own, paragraph, properties)
+                yield from map(Line, floating)
+                spans, floating = [], []
+            elif not self._document.tracked_changes:
                 spans += own
-                floating += anchored
-                removal = _change(child(properties, "rPr"), REMOVALS)
-                if removal is None:
-                    yield from self._paragraph(spans, paragraph, child(properties, "rPr"))
-                elif not self._document.tracked_changes:
-                    continue
-                elif any(span.text and not _is_removed(span) for span in own) or len(spans) > len(own):
-                    spans.append(Span("¶", Look(change=change_label(removal))))
-                    continue
-            if name != "p" or removal is not None:
-                yield from _unnumbered(spans)
-            yield from map(Line, floating)
-            spans, floating = [], []
-            if name == "tr":
-                yield from self._row(element, runs)
-            elif name == "altChunk":
-                yield Line("[an embedded document is not shown: open and save the file in Word to merge it]")
+            elif spans or any(span.text and not _is_removed(span) for span in own):
+                spans += [*own, Span("¶", Look(change=change_label(removal)))]
+            else:  # all of it was deleted
+                yield from _unnumbered(own)
         yield from _unnumbered(spans)
         yield from map(Line, floating)
 
@@ -76,12 +80,15 @@ class Reader:
             elif name not in LEFT_OUT and (name not in REMOVALS or self._document.tracked_changes):
                 yield from self._elements(element)
 
-    def _paragraph(self, spans: list[Span], paragraph: ParagraphFormat, mark: Element | None) -> Iterator[Line]:
+    def _numbered(self, spans: list[Span], paragraph: ParagraphFormat, properties: Element | None) -> Iterator[Line]:
+        text = _text(spans)
+        if not text and child(properties, "sectPr") is not None:  # it only holds a section break
+            return
         # An empty or hidden paragraph takes a number. A deleted one does not, so that showing changes moves no number.
         number = Number() if self._is_in_deleted_row else self._numbering.next(paragraph)
-        text = _text(spans)
         if number.text:
-            look = self._document.styles.run(mark, paragraph.style).look  # a number looks like the paragraph's mark
+            # A number looks like the paragraph's mark.
+            look = self._document.styles.run(child(properties, "rPr"), paragraph.style).look
             if not text.strip() and (look.hidden or number.text.strip() == BULLET):
                 return
             text = _text([Span(f"{number.text} ", look._replace(script="")), *spans]).rstrip()

@@ -7,13 +7,14 @@ from foldergate.formats import drawings, equations, marks, symbols
 from foldergate.formats.marks import Look, Span
 from foldergate.formats.package import Element, Part, attribute, child, is_on, local_name, setting
 from foldergate.formats.word import fields, figures
-from foldergate.formats.word.styles import RunFormat, Styles, whole_number
+from foldergate.formats.word.styles import ParagraphFormat, RunFormat, Styles, whole_number
 
 CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 CHANGES = {"ins": "inserted", "del": "deleted", "moveTo": "moved here", "moveFrom": "moved away"}
 REMOVALS = ("del", "moveFrom")
 # Formatting, ruby annotations, and the second copy of a drawing that is kept for older programs.
 LEFT_OUT = frozenset(("pPr", "rPr", "sdtPr", "sdtEndPr", "sectPr", "rt", "Fallback"))
+BACKDROPS = ("{*}background", "{*}anchor", "{*}pict")
 NOTES = ("footnote", "endnote", "comment")
 MAX_SHIFTED = 4  # characters; a longer run is moved off the line for the sake of layout
 
@@ -24,6 +25,9 @@ class Document:
     def __init__(self, main: Part, tracked_changes: bool) -> None:
         self.styles = Styles(main)
         self.tracked_changes = tracked_changes
+        # White text is hidden only if nothing is behind it. Where any shape floats, it may be.
+        pages = (main, *main.related("header"), *main.related("footer"))
+        self.has_white_pages = not any(True for part in pages for _ in part.root.iter(*BACKDROPS))
         self._note_numbers: dict[str, dict[str, int]] = {kind: {} for kind in NOTES}
 
     def note_mark(self, kind: str, element: Element) -> str:
@@ -41,12 +45,16 @@ class Runs:
         self._read_box = read_box
         self._fields = fields.Fields()
         self._unfinished = fields.unfinished([each for each in flow.iter("{*}fldChar") if self._is_kept(each)])
-        self._style = ""
+        self._styles = "", ""  # of the paragraph that is being read, and of its table
+        self._is_on_white = False
         self._floating: list[str] = []
 
-    def read(self, paragraph: Element, style: str) -> tuple[list[Span], list[str]]:
+    def read(self, paragraph: Element, settings: ParagraphFormat) -> tuple[list[Span], list[str]]:
         """The paragraph's own text, and the lines of what is anchored in it, such as a text box."""
-        self._style, self._floating = style, []
+        holder = next(paragraph.iterancestors("{*}tbl", "{*}txbxContent"), None)
+        self._styles = settings.style, setting(holder, "tblPr", "tblStyle")
+        self._is_on_white = self._document.has_white_pages and holder is None and not settings.is_shaded
+        self._floating = []
         spans = list(self._inside(paragraph, RunFormat(Look(), "", "")))
         return spans, self._floating
 
@@ -57,7 +65,9 @@ class Runs:
     def _spans(self, element: Element, run: RunFormat) -> Iterator[Span]:
         name = local_name(element)
         if name == "r":
-            own = self._document.styles.run(child(element, "rPr"), self._style)
+            own = self._document.styles.run(child(element, "rPr"), *self._styles)
+            if own.is_white and self._is_on_white:
+                own = own._replace(look=own.look._replace(hidden=True))
             if run.look.change:
                 own = own._replace(look=own.look._replace(change=run.look.change))
             yield from self._inside(element, own)
