@@ -69,6 +69,11 @@ def test_formatting_that_changes_the_meaning_is_kept(read):
     assert read("styled.docx", make_docx(paragraphs)) == ["10^6", "x^2", "~~oldold~~", "(1)/(2)", "caf\u00e9"]
 
 
+def test_a_drawn_line_is_no_tracked_change(read):
+    line = '<w:r><w:drawing><path xmlns="urn:drawing"><moveTo/></path></w:drawing></w:r>'
+    assert read("line.docx", make_docx([paragraph(run("Signed") + line)])) == ["Signed"]
+
+
 def test_tildes_in_a_docx_are_text(read):
     assert read("tildes.docx", make_docx([f"<w:p>{run('a ~~~~ b')}</w:p>"])) == ["a ~~~~ b"]
 

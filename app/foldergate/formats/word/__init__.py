@@ -1,6 +1,6 @@
 """DOCX: a line a paragraph or table row, with its tracked changes either accepted or shown."""
 
-from foldergate.formats.package import Part
+from foldergate.formats.package import Part, local_name
 from foldergate.formats.transcript import Transcript
 from foldergate.formats.word.blocks import Reader
 from foldergate.formats.word.clauses import Clauses
@@ -14,7 +14,7 @@ def read(document: Part, transcript: Transcript, tracked_changes: bool = False) 
     reader = Reader(document, tracked_changes)
     others = {kind: document.related(kind) for kind in (*(f"{note}s" for note in NOTES), "header", "footer")}
     parts = (document, *(part for related in others.values() for part in related))
-    if any(True for part in parts for _ in part.root.iter(*(f"{{*}}{name}" for name in CHANGES))):
+    if any(map(_has_changes, parts)):
         transcript.add(CHANGES_SHOWN if tracked_changes else CHANGES_ACCEPTED)
     clauses = Clauses(transcript)
     for line in reader.lines(document.root, document):
@@ -27,3 +27,8 @@ def read(document: Part, transcript: Transcript, tracked_changes: bool = False) 
         if lines:
             transcript.mark(label)
             transcript.extend(lines)
+
+
+def _has_changes(part: Part) -> bool:
+    namespace = str(part.root.tag).removesuffix(local_name(part.root))  # a drawing's outline has a moveTo too
+    return any(True for _ in part.root.iter(*(namespace + name for name in CHANGES)))
