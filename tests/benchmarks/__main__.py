@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-USUAL = ["throughput", "interfaces", "fairness", "search", "tasks", "documents"]
+USUAL = ["throughput", "interfaces", "fairness", "search", "tasks", "documents", "pdf"]
 # These take minutes and compare with no peer, so they run only when named.
 ON_REQUEST = ["soak", "fuzz"]
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Paragraph, Table
+from reportlab.platypus import PageBreak, Paragraph, Table
 
 from foldergate.formats import pdf
 from foldergate.processes.protocol import Unreadable
@@ -78,6 +78,28 @@ def test_a_table_on_its_side_is_still_a_table(page):
 def test_a_column_with_no_entries_keeps_its_place(page):
     table = [STATEMENT[0], STATEMENT[2], STATEMENT[2]]
     assert page(flowed(Table(table, colWidths=100, style=[("ALIGN", (2, 1), (-1, -1), "RIGHT")]))) == as_rows(table)
+
+
+def test_a_table_keeps_its_columns_on_a_page_where_one_is_empty(read):
+    rows = [*STATEMENT, STATEMENT[2], STATEMENT[2]]
+    content = flowed(Table(rows[:4], colWidths=100), PageBreak(), Table(rows[4:], colWidths=100))
+    assert read("long.pdf", content)[-2:] == as_rows(rows[4:])
+    assert pdf.extract_page(content, "2").body.decode().splitlines()[1:] == as_rows(rows[4:])
+
+
+def test_years_head_the_figures_on_their_right_and_a_long_label_keeps_its_figures(page):
+    rows = [["", "2025", "2026"], ["Sales", "43", "44"], ["Other income,\nnet of tax", "1", "2"]]
+    style = [("ALIGN", (1, 0), (-1, 0), "CENTER"), ("ALIGN", (1, 1), (-1, -1), "RIGHT")]
+    lines = ["|  | 2025 | 2026 |", "| Sales | 43 | 44 |", "| Other income, net of tax | 1 | 2 |"]
+    assert page(flowed(Table(rows, colWidths=120, style=style))) == lines
+
+
+def test_a_cell_with_a_small_picture_is_not_empty(page):
+    def tick(canvas):
+        canvas.drawInlineImage(Image.new("L", (9, 9)), 300, 681, 10, 10)
+
+    cells = [(60, 700, "Plan"), (200, 700, "Basic"), (300, 700, "Full"), (60, 682, "Support"), tick]
+    assert page(placed(cells)) == ["| Plan | Basic | Full |", "| Support |  | [picture] |"]
 
 
 @pytest.mark.parametrize("style", [[GRID], []])

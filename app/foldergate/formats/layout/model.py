@@ -1,7 +1,7 @@
 """What the steps of the layout share. Lengths are in points, and y grows down the page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -43,6 +43,7 @@ class Block:
     top: float
     size: float = 0  # 0 for anything but a paragraph
     bold: bool = False
+    columns: Sequence[tuple[float, float]] = ()  # their left and right edges, in a table without rules
 
 
 Row = list[Run]  # from left to right

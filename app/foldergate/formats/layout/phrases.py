@@ -16,6 +16,7 @@ PHRASE_GAP = 0.75
 STRETCHED_SPACE = 2.5
 
 CURRENCIES = frozenset("$€£¥")
+DASHES = frozenset("-–—")
 NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|er|re|e|[®™©°*†‡′″'’\"”]+|TM")  # raised or not, these mean the same
 CLAUSE_NUMBER = re.compile(r"\d{0,2}(\.\d{1,2})*")
 
@@ -69,7 +70,7 @@ def _attach_raised_and_lowered(runs: list[Run]) -> None:
         level = sorted(levels[baseline], key=lambda run: run.left)
         reach = level[0].size
         near = baselines[bisect_left(baselines, baseline - 0.8 * reach) : bisect_right(baselines, baseline + reach)]
-        hosts = [host for other in near if abs(other - baseline) > 0.1 * reach for host in levels[other]]
+        hosts = [host for other in near if abs(other - baseline) > 0.05 * reach for host in levels[other]]
         if not hosts:
             continue
         previous = None
@@ -87,7 +88,7 @@ def _bears(host: Run, run: Run) -> bool:
         return False
     rise = (host.baseline - run.baseline) / host.size
     if run.size < 0.9 * host.size:
-        return 0.15 < rise < 0.7 or (follows and -0.55 < rise < -0.1)
+        return 0.15 < rise < 0.7 or (follows and -0.55 < rise < -0.05)
     return follows and run.size <= host.size and 0.2 < rise < 0.6 and run.text.strip().isdigit()
 
 
@@ -112,7 +113,7 @@ def _belongs_together(group: Row, run: Run, gap: float) -> bool:
     if len(group) > 1 or len(sign := group[0].text.strip()) != 1:
         return False
     if sign in CURRENCIES:
-        return gap < 10 and AMOUNT.fullmatch(run.text.strip()) is not None
+        return gap < 10 and bool(AMOUNT.fullmatch(run.text.strip()) or run.text.strip() in DASHES)
     return gap < 3 and sign in BULLETS and run.text[0].isalpha()
 
 

@@ -1,5 +1,6 @@
 """Tables that are held together only by the alignment of their cells."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ WRAPPED_LINE = 1.45
 CLEAR_GAP = 1.5
 
 MAX_LONE_CELLS = 6  # rows in succession
+YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(slots=True)
@@ -27,8 +29,8 @@ class Column:
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)
         self.cells |= other.cells
 
-    def holds_amounts(self) -> bool:
-        return any(AMOUNT.fullmatch(cell[0].text) for cell in self.cells.values())
+    def holds_figures(self) -> bool:
+        return any(_is_figure(cell[0].text) for cell in self.cells.values())
 
 
 def as_block(rows: list[list[str]], top: float) -> Block:
@@ -61,7 +63,7 @@ def _end(rows: list[Row], start: int) -> int:
             if is_set_apart and not _fits(row, widest):
                 break
             end, widest = index + 1, max(row, widest, key=len)
-        elif row[0].size > 1.15 * widest[0].size:
+        elif end > start + 1 and row[0].size > 1.15 * rows[end - 1][0].size:
             break
         elif _covered(row[0], widest) > 1:  # a remark between the rows, or else the text after the table
             if len(widest) < 3 or index - end > 1 or distance > 2.2:
@@ -102,7 +104,23 @@ def _table(rows: list[Row]) -> Block | None:
             table[-1] = [join_lines(filter(None, parts)) for parts in zip(table[-1], texts, strict=True)]
         else:
             table.append(texts)
-    return as_block(table, rows[0][0].baseline - rows[0][0].size)
+    block = as_block(table, rows[0][0].baseline - rows[0][0].size)
+    block.columns = [(column.left, column.right) for column in columns]
+    return block
+
+
+def keep_columns(earlier: Block, table: Block) -> None:
+    """Give a table that goes on from the page before any columns that happen to be empty on its own page."""
+    places = [
+        [index for index, (start, end) in enumerate(earlier.columns) if start < right and left < end]
+        for left, right in table.columns
+    ]
+    kept = [indexes[0] for indexes in places if len(indexes) == 1]
+    if len(set(kept)) != len(places) or len(places) == len(earlier.columns):
+        return
+    rows = [dict(zip(kept, line[2:-2].split(" | "), strict=True)) for line in table.text.split("\n")]
+    lines = (" | ".join(row.get(index, "") for index in range(len(earlier.columns))) for row in rows)
+    table.text, table.columns = "\n".join(f"| {line} |" for line in lines), earlier.columns
 
 
 def _has_clear_gap(row: Row) -> bool:
@@ -127,26 +145,32 @@ def _columns(rows: list[Row]) -> list[Column]:
             elif AMOUNT.fullmatch(run.text) or (index in columns[first].cells and not is_wordy(run)):
                 first = last - 1  # figures line up on the right
             columns[first].cells.setdefault(index, []).append(run)
-    return _with_their_headings(columns)
+    return _with_their_headings(columns, rows)
 
 
-def _with_their_headings(columns: list[Column]) -> list[Column]:
+def _with_their_headings(columns: list[Column], rows: list[Row]) -> list[Column]:
     """A heading on the left of its column and figures on the right of it do not overlap, yet belong together."""
+    with_figures = (index for index, row in enumerate(rows) if any(_is_figure(run.text) for run in row[1:]))
+    first_entry = next(with_figures, 1)
     joined: list[Column] = []
     for column in columns:
         before = joined[-1] if joined else None
-        if before and before.cells.keys().isdisjoint(column.cells) and _are_one(before, column):
+        if before and before.cells.keys().isdisjoint(column.cells) and _are_one(before, column, first_entry):
             before.absorb(column)
         else:
             joined.append(column)
     return joined
 
 
-def _are_one(before: Column, after: Column) -> bool:
-    if before.cells.keys() == {0}:
-        return not before.holds_amounts()
+def _is_figure(text: str) -> bool:
+    return AMOUNT.fullmatch(text) is not None and not YEAR.fullmatch(text)
+
+
+def _are_one(before: Column, after: Column, first_entry: int) -> bool:
+    if max(before.cells) < first_entry <= max(after.cells):
+        return True
     size = next(iter(after.cells.values()))[0].size
-    return after.left - before.right < 2 * size and not (before.holds_amounts() and after.holds_amounts())
+    return after.left - before.right < 2 * size and not (before.holds_figures() and after.holds_figures())
 
 
 def _is_centred(rows: list[Row], index: int, above: list[str], texts: list[str]) -> bool:
@@ -160,6 +184,10 @@ def are_half_a_line_apart(above: Row, row: Row) -> bool:
 
 def _continues(line: list[list[Run]], above: list[list[Run]], row_above: Row) -> bool:
     """Whether the line holds nothing but the rest of cells that were too long for the line above."""
+    if line[0] and above[0] and not any(above[1:]):  # a long label, with its figures beside its last line
+        label = line[0][0]
+        if label.text.lstrip("(")[:1].islower() and label.baseline - above[0][0].baseline < WRAPPED_LINE * label.size:
+            return True
     for cell, upper in zip(line, above, strict=True):
         if not cell:
             continue

@@ -1,14 +1,13 @@
 """PDF, through PDFium. The public functions are jobs for helper processes, and page numbers count from 1."""
 
 import json
-from collections.abc import Iterable
 from contextlib import closing
 
 import pypdfium2 as pdfium
 from PIL import Image
 
 from foldergate.formats import images, ocr
-from foldergate.formats.layout import hyphens
+from foldergate.formats.layout import hyphens, tables
 from foldergate.formats.layout.model import Block
 from foldergate.formats.pdf import pages
 from foldergate.formats.pdf.document import bookmarks, opened, remarks
@@ -29,7 +28,8 @@ def extract(data: bytes, recognised: str = "{}") -> Reply:
 def extract_page(data: bytes, page: str, recognised: str = "{}") -> Reply:
     """One page's text, at a cost that hardly depends on the length of the document."""
     with opened(data) as document:
-        return _transcribe(document, data, [images.page_number(page, len(document))], json.loads(recognised))
+        number = images.page_number(page, len(document))
+        return _transcribe(document, data, range(number, number + 1), json.loads(recognised))
 
 
 def page_image(data: bytes, page: str) -> Reply:
@@ -66,8 +66,19 @@ def _read(document: pdfium.PdfDocument, number: int) -> pages.Page:
         return pages.Page([Block("[this page is damaged and cannot be read]", 0)])
 
 
-def _transcribe(document: pdfium.PdfDocument, data: bytes, numbers: Iterable[int], recognised: dict[str, str]) -> Reply:
-    read = {number: _read(document, number) for number in numbers}
+def _read_all(document: pdfium.PdfDocument, numbers: range) -> dict[int, pages.Page]:
+    read, earlier = {}, None
+    for number in range(max(1, numbers.start - 1), numbers.stop):  # a table may begin on the page before
+        read[number] = page = _read(document, number)
+        found = [block for block in page.blocks if block.columns]
+        if earlier and found:
+            tables.keep_columns(earlier, found[0])
+        earlier = found[-1] if found else None
+    return {number: read[number] for number in numbers}
+
+
+def _transcribe(document: pdfium.PdfDocument, data: bytes, numbers: range, recognised: dict[str, str]) -> Reply:
+    read = _read_all(document, numbers)
     blocks = [block for page in read.values() for block in page.blocks]
     hyphens.decide(blocks)
     headings, topics = Headings(blocks), bookmarks(document)

@@ -24,9 +24,23 @@ def data(getter: Callable[..., int], *arguments: object) -> bytes:
     return buffer.value
 
 
-def by_address(function: Any, *argument_types: Any) -> Callable[..., int]:
-    """The function, taking plain numbers for its pointers. For a call on each character, that halves the time."""
-    return ctypes.cast(function, ctypes.PYFUNCTYPE(ctypes.c_int, *argument_types))
+def unchecked(function: Any) -> Callable[..., Any]:
+    """The function without ctypes' conversion of arguments, which takes most of the time of a call for each character.
+
+    A Python integer is passed as a C int. Anything else must be a ctypes object of the right type, or `argument()`.
+    """
+    result = ctypes.cast(function, ctypes.PYFUNCTYPE(function.restype))
+    result.argtypes = None  # type: ignore[assignment]
+    return result
+
+
+def argument(handle: Any) -> object:
+    """One of PDFium's handles, converted once for many calls of `unchecked` functions."""
+    return ctypes.c_void_p.from_param(address(handle))
+
+
+def address(handle: Any) -> int | None:
+    return ctypes.cast(handle, ctypes.c_void_p).value
 
 
 def box(left: float, bottom: float, right: float, top: float) -> Box:

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -12,10 +12,19 @@ from foldergate.formats.layout.model import Box, Run
 from foldergate.formats.pdf import calls
 
 THIN = 2.5  # a shape that is no thicker than this is a line
+BAND = 12  # the bounds of a stroke so broad that it is shading; they are twice its width
+SMALLEST_ICON = 6
+MAX_ICONS = 200  # more of them are the tiles of a picture
 SMALLEST_FIGURE = 36  # anything with a shorter side is an icon or an ornament
 FIGURE_GAP = 20
 MAX_NESTING = 15
 INVISIBLE = raw.FPDF_TEXTRENDERMODE_INVISIBLE
+
+# Some programs make an object of every letter.
+_get_from_page = calls.unchecked(raw.FPDFPage_GetObject)
+_get_from_form = calls.unchecked(raw.FPDFFormObj_GetObject)
+_get_type = calls.unchecked(raw.FPDFPageObj_GetType)
+_get_render_mode = calls.unchecked(raw.FPDFTextObj_GetTextRenderMode)
 
 
 class Graphics:
@@ -26,14 +35,15 @@ class Graphics:
         self._rectangles: list[Box] = []
         self._shapes: list[Box] = []
         self._sides = [ctypes.c_float() for _ in range(4)]
-        self._read(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, [])
+        self._read(page.raw, raw.FPDFPage_CountObjects, _get_from_page, [])
 
     def figures(self, runs: list[Run]) -> list[Box]:
         """Pictures and drawings, from the top of the page down. Those that are side by side count as one."""
         shapes = [box for box in self._shapes if not _is_behind_text(box, runs)]
         bars = [box for box in self._rectangles if not _is_behind_text(box, runs)]
         figures = []
-        for group in _stacked([*self.pictures, *shapes, *bars]):
+        pictures = [box for box in self.pictures if not _is_icon(box)] if self._has_icons() else self.pictures
+        for group in _stacked([*pictures, *shapes, *bars]):
             whole = _union(group)
             if min(whole.right - whole.left, whole.bottom - whole.top) < SMALLEST_FIGURE:
                 continue
@@ -43,21 +53,28 @@ class Graphics:
                 figures.append(whole)
         return figures
 
+    def icons(self) -> list[Run]:
+        """Small pictures take a place in the text, since a tick in a table's cell may be one."""
+        boxes = filter(_is_icon, self.pictures) if self._has_icons() else []
+        return [Run("[picture]", box.left, box.right, box.bottom - 1, SMALLEST_ICON * 2, 0) for box in boxes]
+
+    def _has_icons(self) -> bool:
+        return len(self.pictures) <= MAX_ICONS
+
     def _read(
         self, parent: Any, count: Callable[..., int], get: Callable[..., Any], forms: list[pdfium.PdfMatrix]
     ) -> None:
-        for index in range(count(parent)):
-            item = get(parent, index)
-            kind = raw.FPDFPageObj_GetType(item)
+        for item in map(get, repeat(calls.argument(parent)), range(count(parent))):
+            kind = _get_type(item)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
-                if raw.FPDFTextObj_GetTextRenderMode(item) == INVISIBLE:
-                    self.invisible_text.add(ctypes.cast(item, ctypes.c_void_p).value)
+                if _get_render_mode(item) == INVISIBLE:
+                    self.invisible_text.add(calls.address(item))
             elif kind == raw.FPDF_PAGEOBJ_PATH:
                 self._read_path(item, forms)
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
                 self.pictures.append(self._bounds(item, forms))
             elif kind == raw.FPDF_PAGEOBJ_FORM and len(forms) < MAX_NESTING:
-                self._read(item, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, [_matrix(item), *forms])
+                self._read(item, raw.FPDFFormObj_CountObjects, _get_from_form, [_matrix(item), *forms])
 
     def _bounds(self, item: Any, forms: list[pdfium.PdfMatrix]) -> Box:
         raw.FPDFPageObj_GetBounds(item, *self._sides)
@@ -68,12 +85,19 @@ class Graphics:
         if _is_thin(bounds):
             self.rules.append(bounds)
             return
+        fill, stroke = ctypes.c_int(), ctypes.c_int()
+        raw.FPDFPath_GetDrawMode(path, fill, stroke)
+        segments = raw.FPDFPath_CountSegments(path)
+        if segments <= 5 and not stroke.value:
+            self._rectangles.append(bounds)
+            return
         outlines = _square_outlines(path)
         if outlines is None:
             self._shapes.append(bounds)
             return
-        fill, stroke = ctypes.c_int(), ctypes.c_int()
-        raw.FPDFPath_GetDrawMode(path, fill, stroke)
+        if segments == 2 and min(bounds.right - bounds.left, bounds.bottom - bounds.top) > BAND:
+            self._rectangles.append(bounds)
+            return
         matrices = [_matrix(path), *forms]
         for points in outlines:
             if stroke.value:
@@ -116,6 +140,10 @@ def _on_page(sides: list[float], matrices: list[pdfium.PdfMatrix]) -> Box:
 
 def _is_thin(box: Box) -> bool:
     return box.right - box.left <= THIN or box.bottom - box.top <= THIN
+
+
+def _is_icon(box: Box) -> bool:
+    return all(SMALLEST_ICON <= side < SMALLEST_FIGURE for side in (box.right - box.left, box.bottom - box.top))
 
 
 def _is_behind_text(box: Box, runs: list[Run]) -> bool:

@@ -9,9 +9,10 @@ import pypdfium2 as pdfium
 from foldergate.formats.layout import arrange
 from foldergate.formats.layout.model import Block, Box, Run
 from foldergate.formats.ocr import picture_call
-from foldergate.formats.pdf import annotations, calls
-from foldergate.formats.pdf.characters import UNKNOWN, Characters, turn
+from foldergate.formats.pdf import annotations, calls, runs
+from foldergate.formats.pdf.characters import Characters
 from foldergate.formats.pdf.graphics import Graphics, area
+from foldergate.formats.symbols import UNKNOWN
 
 STAMP_LENGTH = 400  # a scanner's stamp, or a court's header and footer, is no longer than this
 
@@ -32,10 +33,12 @@ def read(page: pdfium.PdfPage, number: int) -> Page:
         # A scanner lays the text that it has recognised over the picture, unseen.
         if graphics.invisible_text and not is_picture:
             characters.hide(graphics.invisible_text)
-        by_angle = characters.runs(bounds)
+        by_angle = runs.by_angle(characters, bounds)
 
     angles = sorted(by_angle, key=lambda angle: -_length(by_angle[angle]))
     figures = graphics.figures(by_angle.get(0, []))
+    if 0 in by_angle:
+        by_angle[0] += graphics.icons()
     blocks: list[Block] = []
     for angle in angles:
         found = arrange(by_angle[angle], _turned(graphics.rules, angle) if angle % 90 == 0 else [])
@@ -62,9 +65,9 @@ def read(page: pdfium.PdfPage, number: int) -> Page:
     return Page(blocks, unread)
 
 
-def _length(runs: list[Run]) -> int:
-    return sum(len(run.text) for run in runs)
+def _length(level: list[Run]) -> int:
+    return sum(len(run.text) for run in level)
 
 
 def _turned(boxes: Iterable[Box], angle: int) -> list[Box]:
-    return [turn(box, angle) for box in boxes] if angle else list(boxes)
+    return [runs.turn(box, angle) for box in boxes] if angle else list(boxes)
