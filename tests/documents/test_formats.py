@@ -2,14 +2,11 @@ import gzip
 
 import pytest
 
-from tests.support.samples import (
-    make_docx,
-    make_image,
-    make_notebook,
-    make_zip,
-)
+from tests.support.compound_files import make_compound_file
+from tests.support.samples import make_docx, make_image, make_notebook, make_zip
 
-COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(1016)
+OLD_WORD, LOCKED_WORD = b"\xdc\xa5\x65\0" + bytes(99), b"\xec\xa5\xc1\0" + bytes(7) + b"\1" + bytes(99)
+LOCKED_SLIDES = {"PowerPoint Document": b"?", "Current User": bytes(12) + b"\xdf\xc4\xd1\xf3"}
 
 
 @pytest.mark.parametrize(
@@ -18,8 +15,11 @@ COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(1016)
         ("half.docx", lambda: make_docx(["Text"])[:9000], "damaged"),
         ("text.docx", lambda: b"Just text", "not the kind of file"),
         ("other.pptx", lambda: make_zip({"a.txt": "a"}), "no Office document"),
-        ("locked.xlsx", lambda: COMPOUND_FILE + "EncryptedPackage\0".encode("utf-16-le"), "encrypted"),
-        ("old.docx", lambda: COMPOUND_FILE + "WordDocument\0".encode("utf-16-le"), "Office 97"),
+        ("locked.xlsx", lambda: make_compound_file({"EncryptedPackage": b"?"}), "encrypted"),
+        ("locked.doc", lambda: make_compound_file({"WordDocument": LOCKED_WORD}), "encrypted"),
+        ("locked.ppt", lambda: make_compound_file(LOCKED_SLIDES), "encrypted"),
+        ("old.doc", lambda: make_compound_file({"WordDocument": OLD_WORD}), "Word 95 or older"),
+        ("drawing.doc", lambda: make_compound_file({"VisioDocument": b"?"}), "not a file of Word"),
         ("bomb.docx", lambda: make_zip({"word/document.xml": b" " * 2**25}, make_docx([])), "explosively compressed"),
         ("conflict.ipynb", lambda: b'{\n<<<<<<< HEAD\n"cells": []}', "not valid at line 2"),
     ],
@@ -69,5 +69,5 @@ def test_a_tiny_gzip_file_is_not_taken_for_text(shared_site, client):
 
 
 def test_a_document_in_another_format_says_how_to_save_it(shared_site, client):
-    shared_site.write({"letter.odt": make_zip({"a": "a"})})
-    assert "Save it as DOCX" in client.ok("read_file", file_path="letter.odt")
+    shared_site.write({"letter.pages": make_zip({"a": "a"})})
+    assert "Save it as DOCX" in client.ok("read_file", file_path="letter.pages")

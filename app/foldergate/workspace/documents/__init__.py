@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from foldergate.formats.names import FORMATS, suffix_of
+from foldergate.formats.names import suffix_of
 from foldergate.formats.sections import Outline, Section
 from foldergate.processes.protocol import Reply, Unreadable
 from foldergate.workspace.documents.jobs import Jobs
@@ -36,7 +36,7 @@ class Documents:
         self._jobs = Jobs(cache_folder, max_cache_bytes)
 
     def text(self, fd: int, name: str, deadline: float) -> Document:
-        reply = self._result(FORMATS[suffix_of(name)], fd, name, deadline)
+        reply = self._result("reading:extract", fd, name, deadline, suffix_of(name))
         return Document(reply.body, [Section(*fields) for fields in reply.details])
 
     def picture(self, fd: int, name: str, deadline: float) -> Picture:
