@@ -13,7 +13,7 @@ from foldergate.workspace.text import DocumentText, Text
 from foldergate.workspace.view import View
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
-_OTHER_DOCUMENTS = (".doc", ".ppt", ".xlsb", ".odt", ".odp", ".pages", ".numbers")
+_OTHER_DOCUMENTS = (".pages", ".numbers")
 
 
 def content_of(view: View, file: OpenFile) -> Text | Picture:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from foldergate.errors import Refusal
 from foldergate.formats.encodings import GZIP_SUFFIXES, detect
-from foldergate.formats.names import is_document
+from foldergate.formats.names import SAVED_AS_TEXT, is_document
 from foldergate.workspace.changes import disk, matching
 from foldergate.workspace.changes.excerpts import excerpt
 from foldergate.workspace.changes.intent import recorded
@@ -99,7 +99,7 @@ def _create(view: View, location: Location, content: str, expected_version: str)
         raise Refusal(message, "version changed")
     if name.lower().endswith(".ipynb"):
         _check_is_notebook(name, content)
-    else:
+    elif not name.lower().endswith(SAVED_AS_TEXT):
         _check_is_text(location)
     new = Snapshot.of_file(content.encode())
     check_size(len(new.content))
