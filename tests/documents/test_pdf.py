@@ -3,6 +3,7 @@ import json
 
 import pytest
 from PIL import Image
+from reportlab.lib.enums import TA_JUSTIFY
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, Table
@@ -99,7 +100,7 @@ def test_a_cell_with_a_small_picture_is_not_empty(page):
         canvas.drawInlineImage(Image.new("L", (9, 9)), 300, 681, 10, 10)
 
     cells = [(60, 700, "Plan"), (200, 700, "Basic"), (300, 700, "Full"), (60, 682, "Support"), tick]
-    assert page(placed(cells)) == ["| Plan | Basic | Full |", "| Support |  | [picture] |"]
+    assert page(placed(cells)) == ["| Plan | Basic | Full |", "| Support |  | [image] |"]
 
 
 @pytest.mark.parametrize("style", [[GRID], []])
@@ -109,13 +110,31 @@ def test_wrapped_cells_stay_in_their_row(page, style):
     assert page(flowed(Table(cells, colWidths=170, style=style))) == as_rows(table)
 
 
+@pytest.mark.parametrize("place", ["TOP", "MIDDLE", "BOTTOM"])
+def test_a_short_cell_stays_with_the_tall_one_beside_it(page, place):
+    table = [["Tenant", " ".join(LEFT), "800"], ["Owner", " ".join(RIGHT), ""], ["Agent", " ".join(LEFT), "20"]]
+    cells = [[name, Paragraph(text, BODY), fee] for name, text, fee in table]
+    assert page(flowed(Table(cells, [80, 130, 80], style=[("VALIGN", (0, 0), (-1, -1), place)]))) == as_rows(table)
+
+
+def test_the_wide_spaces_of_justified_text_make_no_table(page):
+    text = "The tenant pays for all of it, notwithstanding telecommunications infrastructure responsibilities " * 3
+    justified = BODY.clone("justified", alignment=TA_JUSTIFY, rightIndent=290)
+    assert page(flowed(Paragraph(text, justified))) == [text.strip()]
+
+
+def test_the_lines_of_a_receipt_stay_apart(page):
+    lines = ["Wireless headphones, black", "Member discount $-50.00", "$299.99", "Portable hard disk, 2 TB"]
+    assert page(placed(lines_at(60, 700, lines))) == lines
+
+
 def test_a_merged_cell_shows_how_far_it_reaches(page):
     spans = [GRID, ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 1), (0, 2))]
     table = [["Town", "Price", ""], ["Leeds", "1", "2"], ["", "3", "4"]]
     assert page(flowed(Table(table, colWidths=80, style=spans))) == [
-        "| Town | Price | [merged with previous] |",
+        "| Town | Price | [merged left] |",
         "| Leeds | 1 | 2 |",
-        "| [merged with above] | 3 | 4 |",
+        "| [merged up] | 3 | 4 |",
     ]
 
 
@@ -135,6 +154,12 @@ def test_columns_read_one_after_the_other(page, by_row):
     title, footer = "Who pays for what in the flat, in the house and in the garden around it", "Signed in Leeds"
     content = placed([(60, 730, title), *lines, (60, 40, footer)])
     assert page(content) == [title, " ".join(LEFT), " ".join(RIGHT), footer]
+
+
+def test_a_sidebar_is_not_mixed_into_the_text_beside_it(page):
+    text = [*LEFT[:2], *LEFT[1:]]
+    content = placed(lines_at(60, 700, ["Highlights", "Low rent", "Garden"]) + lines_at(200, 700, text))
+    assert page(content) == ["Highlights", "Low rent", "Garden", " ".join(text)]
 
 
 def test_a_paragraph_is_one_line_and_a_list_is_not(page):

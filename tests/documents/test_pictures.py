@@ -106,7 +106,7 @@ def test_a_huge_image_is_scaled_or_refused_within_the_memory_of_a_helper(shown, 
     assert "12000x12000 it has more than 67 million pixels" in refusal("vast.png", bytes(header))
 
 
-@pytest.mark.parametrize("angle", [0, 1.5, 90, 180])
+@pytest.mark.parametrize("angle", [0, 1.5, 90, 180, 270])
 def test_a_scanned_page_is_recognised_and_marked_however_it_lay(tesseract, angle):
     letter = photographed(placed(lines_at(60, 700, LETTER) + lines_at(60, 650, LETTER))).crop((0, 300, 1000, 700))
     scan = saved("PDF", letter.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=255), resolution=200)

@@ -37,13 +37,14 @@ class Words:
     def lines(self) -> list[str]:
         if not any(word.confidence >= CERTAIN for word in self._words):
             return []
-        runs = [word.run for word in self._words]
+        runs = [word.run for word in self._words if word.is_level]
         # Tesseract often takes a table's columns one after another, so its order would mislead the layout.
         for order, run in enumerate(run for row in rows_of(runs) for run in row):
             run.order = order
         blocks = arrange(runs)
         hyphens.decide(blocks)
-        return [block.text for block in blocks]
+        on_their_side = "".join(word.run.text for word in self._words if not word.is_level).strip()
+        return [block.text for block in blocks] + ([on_their_side] if on_their_side else [])
 
     def _add_line(self, line: etree._Element, skew: float) -> None:
         properties = _properties(line)
@@ -53,7 +54,8 @@ class Words:
         words = []
         for element in line:
             text, own = "".join(element.itertext()).strip(), _properties(element)
-            left, _, right, _ = own["bbox"]
+            left, top, right, bottom = own["bbox"]
+            is_level = "textangle" not in properties and (len(text) < 4 or right - left > bottom - top)
             confidence = own["x_wconf"][0]
             if text.strip("|_"):  # these are the lines of a table
                 y = line_bottom + offset + slope * (left - line_left)
@@ -63,7 +65,7 @@ class Words:
                 if direction.has_right_to_left(text):
                     text = text[::-1]  # the layout takes letters as the page shows them
                 text += " " if confidence >= CERTAIN else f"{DOUBT} "
-                words.append(Word(Run(text, left, right, y, size, 0), confidence, "textangle" not in properties))
+                words.append(Word(Run(text, left, right, y, size, 0), confidence, is_level))
         if words:
             baseline = median(word.run.baseline for word in words)
             for word in words:

@@ -5,7 +5,6 @@ Importing this loads no library, so the server can ask `is_available()`. The res
 
 import io
 import json
-import re
 import shutil
 import subprocess
 from functools import cache
@@ -69,11 +68,10 @@ def read(image: "Image", see: str) -> str:
     from foldergate.formats import hocr
 
     words = hocr.Words(_recognise(image))
-    if not words.seem_upright():
-        turn = re.search(rb"Rotate: (\d+)", _tesseract(image, "--psm", "0", "-c", "min_characters_to_try=10").stdout)
-        if turn and int(turn[1]):
-            turned = hocr.Words(_recognise(image.rotate(-int(turn[1]), expand=True)))
-            words = max(words, turned, key=hocr.Words.count_certain)
+    for angle in 90, 270, 180:
+        if words.seem_upright():
+            break
+        words = max(words, hocr.Words(_recognise(image.rotate(angle, expand=True))), key=hocr.Words.count_certain)
     lines = words.lines()
     if not lines:
         return f"[OCR recognised no text here: see {see}]\n"
@@ -82,16 +80,13 @@ def read(image: "Image", see: str) -> str:
 
 
 def _recognise(image: "Image") -> bytes:
-    result = _tesseract(image, "-l", _languages(), "--psm", "3", "-c", "tessedit_create_hocr=1")
+    pixels = io.BytesIO()
+    image.save(pixels, "PPM")  # Tesseract never meets the file's own bytes
+    options = "--dpi", str(DPI), "-l", _languages(), "--psm", "3", "-c", "tessedit_create_hocr=1"
+    result = _run("stdin", "stdout", *options, stdin=pixels.getvalue())
     if result.returncode:
         raise Unreadable("OCR failed on it")
     return result.stdout
-
-
-def _tesseract(image: "Image", *options: str) -> "subprocess.CompletedProcess[bytes]":
-    pixels = io.BytesIO()
-    image.save(pixels, "PPM")  # Tesseract never meets the file's own bytes
-    return _run("stdin", "stdout", "--dpi", str(DPI), *options, stdin=pixels.getvalue())
 
 
 def _run(*arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":

@@ -1,12 +1,12 @@
 """From text at positions on a page to paragraphs and tables, in reading order. PDF text and OCR both come through here.
 
 Runs become phrases (`phrases`), ruled tables are taken out (`grids`), the rest is divided into columns of text
-(`columns`), and each column into tables without rules (`tables`) and paragraphs (`paragraphs`).
+(`columns`), and each column into tables without rules (`cells`, `tables`) and paragraphs (`paragraphs`).
 """
 
 from collections.abc import Sequence
 
-from foldergate.formats.layout import columns, direction, grids, paragraphs, phrases, tables
+from foldergate.formats.layout import cells, columns, direction, grids, paragraphs, phrases, tables
 from foldergate.formats.layout.model import Block, Box, Row, Run, rows_of
 
 
@@ -27,7 +27,7 @@ def arrange(runs: list[Run], rules: Sequence[Box] = ()) -> list[Block]:
 
 
 def _blocks(rows: list[Row]) -> list[Block]:
-    rows = [phrases.tidy(row) for row in rows]
+    rows = [phrases.tidy(row) for row in cells.unwrap(rows)]
     margin = max(row[-1].right for row in rows)
     blocks: list[Block] = []
     done = 0

@@ -69,8 +69,11 @@ def _are_columns(left: list[Row], right: list[Row], row_count: int) -> bool:
         return False
     side_by_side = (len(left) + len(right) - row_count) / fewer
     left_is_prose, right_is_prose = _is_prose(left), _is_prose(right)
-    if not (left_is_prose and right_is_prose):
-        return (left_is_prose or right_is_prose) and side_by_side < 0.6 and not _rows_drawn(left, right)
+    if not (left_is_prose or right_is_prose):
+        return False
+    if not (left_is_prose and right_is_prose):  # a sidebar, or else a table's labels or figures
+        is_text = _flows(left if left_is_prose else right) and max(len(left), len(right)) > 3
+        return (is_text and len(_stretches(left, right)) == 2) or (side_by_side < 0.6 and not _rows_drawn(left, right))
     drawn = _rows_drawn(left, right)
     if drawn >= 0.8 * fewer:  # line by line, which tells nothing
         return _flows(left) and _flows(right)
@@ -91,15 +94,20 @@ def _flows(rows: list[Row]) -> bool:
 
 def _rows_drawn(left: list[Row], right: list[Row]) -> int:
     """How many times the drawing crosses the gutter and stays level, if that is its habit, as in a table. Else 0."""
-    runs = [(run.order, side, run) for side, rows in enumerate((left, right)) for row in rows for run in row]
-    runs.sort(key=lambda entry: entry[0])
-    stretches = [(side, [run for _, _, run in group]) for side, group in groupby(runs, key=lambda entry: entry[1])]
+    stretches = _stretches(left, right)
     longest = max(len(stretch) for side, stretch in stretches if side == 1)
     if longest > 3 and longest > 0.6 * sum(map(len, right)):
         return 0
     crossings = [(first, second) for (side, first), (_, second) in pairwise(stretches) if side == 0]
     level = sum(_are_level(first, second) for first, second in crossings)
     return level if level > 1 and level >= 0.7 * len(crossings) else 0
+
+
+def _stretches(left: list[Row], right: list[Row]) -> list[tuple[int, list[Run]]]:
+    """What is drawn on one side (0 or 1) before the drawing crosses to the other."""
+    runs = [(side, run) for side, rows in enumerate((left, right)) for row in rows for run in row]
+    runs.sort(key=lambda entry: entry[1].order)
+    return [(side, [run for _, run in group]) for side, group in groupby(runs, key=lambda entry: entry[0])]
 
 
 def _are_level(first: list[Run], second: list[Run]) -> bool:

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from foldergate.formats.drawings import MERGED_LEFT, MERGED_UP
 from foldergate.formats.layout import tables
 from foldergate.formats.layout.hyphens import join_lines
 from foldergate.formats.layout.model import AMOUNT, Box, Run, rows_of
 
 TOLERANCE = 3  # lines this close together are one line
 MAX_LINES = 600  # more than this is a drawing
-FROM_LEFT, FROM_ABOVE = "[merged with previous]", "[merged with above]"
 
 Line = tuple[float, float, float]  # its place on one axis, and its two ends on the other
 Cell = tuple[int, int]  # row and column
@@ -129,7 +129,7 @@ def take_table(grid: Grid, phrases: list[Run], right_to_left: bool) -> list[Run]
             for column, parts in zip(kept, line, strict=True):
                 owner = owners[row, column]
                 if owner != (row, column) and owner in cells:
-                    texts.append(FROM_LEFT if owner[0] == row else FROM_ABOVE)
+                    texts.append(MERGED_LEFT if owner[0] == row else MERGED_UP)
                 else:
                     texts.append(_text(parts, right_to_left))
             table.append(_from_the_right(texts) if right_to_left else texts)
@@ -178,7 +178,7 @@ def _text(parts: list[Run], right_to_left: bool) -> str:
 def _from_the_right(texts: list[str]) -> list[str]:
     cells: list[list[str]] = []
     for text in texts:
-        if text == FROM_LEFT and cells:
+        if text == MERGED_LEFT and cells:
             cells[-1].append(text)
         else:
             cells.append([text])

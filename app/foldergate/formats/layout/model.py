@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·►▶➢➤✓✔☐☑☒❖◆\ufffd"  # the last is a sign with no known meaning
 LIST_MARKER = re.compile(rf"[{BULLETS}*–-]|\(?(\d{{1,3}}|[A-Za-z]|[ivx]{{2,4}})[.)]|\[\d+\]")
+CLAUSE_NUMBER = re.compile(r"\d{0,2}(\.\d{1,2})*")
 AMOUNT = re.compile(r"[-–−+(]?[$€£¥]? ?[-–−(]?\d[\d.,' ]*[%)]*")
+
+WRAPPED_LINE = 1.45  # the most distance between the lines of a cell, in multiples of the font's size
 
 by_left = attrgetter("left")
 
@@ -32,6 +35,7 @@ class Run:
     order: int  # its place in the order of drawing, which mostly is the order in which the author wrote
     bold: bool = False
     shift: int = 0  # 1 if it is raised above its line, -1 if it is lowered
+    depth: float = 0  # from its baseline to that of its last line, if it is a wrapped cell
     table: "Block | None" = None  # a finished table, for which this run holds the place
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from foldergate.formats.layout.hyphens import ends_in_hyphen, join_lines
-from foldergate.formats.layout.model import LIST_MARKER, Block, Row, Run
+from foldergate.formats.layout.model import AMOUNT, LIST_MARKER, Block, Row, Run
 
 SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)]*$")
 LEADER = re.compile(r"(\. ?){5}")  # the dots between a title and its page number
@@ -15,6 +15,7 @@ NUMBERED = re.compile(r"\^\S+|\d+(\.\d+)+")  # a footnote, or a clause
 # In multiples of the font's size.
 WIDE_GAP = 1.5
 NARROWEST_COLUMN = 11
+WIDE_COLUMN = 25
 USUAL_SPACING = 1.5
 DOUBLE_SPACING = 2.5
 
@@ -85,15 +86,21 @@ def _continues(lines: list[Run], index: int, column_margin: float) -> bool:
         return False
     width = above.right - above.left
     margin = _margin(lines[max(0, index - 4) : index + 3], column_margin)
-    if line.text[0].islower() and not has_ended and " " in above.text:
-        is_long = width > 0.7 * (margin - above.left) or width > 0.9 * (line.right - line.left)
-        return is_long and width > 0.6 * NARROWEST_COLUMN * above.size
-    if above.bold != line.bold or (has_ended and line.left > above.left + 0.8 * line.size):
-        return False
-    if above.bold and above.size > 13 and not has_ended and width > NARROWEST_COLUMN * above.size:
-        return True  # a title, which is often centred
     # A line was wrapped if the next word would not have fitted on it. Some scripts can wrap after any letter.
     letters = len(word) if word.isascii() or " " in line.text else 1
     word_width = (line.right - line.left) * (letters + 1) / len(line.text)
     is_full = above.right + word_width + above.size > margin
-    return is_full and width > NARROWEST_COLUMN * above.size * (1 if len(lines) > 4 else 1.5)
+    if line.text[0].islower() and not has_ended:
+        is_long = is_full or width > 0.7 * (margin - above.left) or width > 0.9 * (line.right - line.left)
+        return is_long and width > NARROWEST_COLUMN / 2 * above.size
+    if above.bold != line.bold or (has_ended and line.left > above.left + 0.8 * line.size):
+        return False
+    if above.bold and above.size > 13 and not has_ended and width > NARROWEST_COLUMN * above.size:
+        return True  # a title, which is often centred
+    if not is_full or width < NARROWEST_COLUMN * above.size:
+        return False
+    # In an address or a receipt, the lines are short and each starts afresh.
+    starts = [other.text[:1] for other in lines[max(0, index - 2) : index + 3]]
+    if any(start.isalpha() and not start.isupper() for start in starts):
+        return True
+    return width > WIDE_COLUMN * above.size and not AMOUNT.fullmatch(line.text)

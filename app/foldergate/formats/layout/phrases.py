@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from foldergate.formats.layout import direction
 from foldergate.formats.layout.grids import Grid
-from foldergate.formats.layout.model import AMOUNT, BULLETS, LIST_MARKER, Row, Run, rows_of
+from foldergate.formats.layout.model import AMOUNT, BULLETS, CLAUSE_NUMBER, LIST_MARKER, Row, Run, is_wordy, rows_of
 
 # Gaps, in multiples of the font's size.
 SPACE = 0.17
@@ -18,23 +18,60 @@ STRETCHED_SPACE = 2.5
 CURRENCIES = frozenset("$€£¥")
 DASHES = frozenset("-–—")
 NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|er|re|e|[®™©°*†‡′″'’\"”]+|TM")  # raised or not, these mean the same
-CLAUSE_NUMBER = re.compile(r"\d{0,2}(\.\d{1,2})*")
 
 
 def from_runs(runs: list[Run], grids: Sequence[Grid]) -> list[Run]:
     _attach_raised_and_lowered(runs)
     text = "".join([run.text for run in runs])
     is_mixed, is_right_to_left = direction.has_right_to_left(text), direction.is_right_to_left(text)
-    phrases = []
+    rows: list[Row] = []
     for row in rows_of(runs):
+        rows.append([])
         walls = [x for grid in grids for x in grid.walls_at(row[0].baseline - row[0].size / 3)]
         for group in _groups(direction.as_shown(row) if is_mixed else row, walls):
             phrase = _join(group)
             if is_mixed and direction.has_right_to_left(phrase.text):
                 phrase.text = direction.as_typed(phrase.text, is_right_to_left)
             if phrase.text:
-                phrases.append(phrase)
+                rows[-1].append(phrase)
+    if is_right_to_left:
+        return [phrase for row in rows for phrase in row]
+    return _without_stretched_spaces(rows)
+
+
+def _without_stretched_spaces(rows: list[Row]) -> list[Run]:
+    """In justified text, words that reach exactly as far as a line nearby are one line, however wide their gaps."""
+    lines: dict[int, list[Run]] = defaultdict(list)  # by their left edge, from the top down
+    for row in rows:
+        for phrase in filter(is_wordy, row):
+            lines[round(phrase.left)].append(phrase)
+    phrases = []
+    for row in rows:
+        start = 0
+        while start < len(row):
+            end = _end_of_line(row, start, lines.get(round(row[start].left), []))
+            phrases.append(_join(row[start:end]) if end > start + 1 else row[start])
+            start = end
     return phrases
+
+
+def _end_of_line(row: Row, start: int, lines: list[Run]) -> int:
+    first = row[start]
+    if lines and start + 1 < len(row):
+        below = bisect_left(lines, first.baseline, key=lambda line: line.baseline)
+        near = [
+            line
+            for line in lines[max(0, below - 2) : below + 3]
+            if abs(line.baseline - first.baseline) < 4 * first.size
+        ]
+        for index in range(start + 1, len(row)):
+            word = row[index]
+            if word.left - row[index - 1].right > 8 * word.size or AMOUNT.fullmatch(word.text):
+                break
+            if any(abs(line.right - word.right) < 0.7 for line in near):
+                is_prose = any(other.text[0].islower() for other in row[start : index + 1])
+                return index + 1 if is_prose else start + 1
+    return start + 1
 
 
 def tidy(row: Row) -> Row:
@@ -48,7 +85,8 @@ def tidy(row: Row) -> Row:
 
 def _is_list_item(row: Row) -> bool:
     marker, text = row[0], row[-1]
-    if len(row) > 2 or text.left - marker.right > 4 * text.size or AMOUNT.fullmatch(text.text):
+    max_gap = 4 if marker.text.isdigit() else 8
+    if len(row) > 2 or text.left - marker.right > max_gap * text.size or AMOUNT.fullmatch(text.text):
         return False
     return bool(LIST_MARKER.fullmatch(marker.text) or CLAUSE_NUMBER.fullmatch(marker.text))
 
@@ -96,6 +134,9 @@ def _groups(row: Row, walls: list[float]) -> list[Row]:
     groups = [[row[0]]]
     last = row[0]
     for run in row[1:]:
+        if run.text.isspace() and not last.text.isspace():  # it parts two words, but a gap stays as wide as it is
+            groups[-1].append(run)
+            continue
         if run.text == last.text and run.order != last.order + 1 and abs(run.left - last.left) < 0.1 * run.size:
             continue  # drawn twice, to look bold
         gap = (run.left - last.right) / max(run.size, last.size)
@@ -110,7 +151,7 @@ def _groups(row: Row, walls: list[float]) -> list[Row]:
 
 def _belongs_together(group: Row, run: Run, gap: float) -> bool:
     """Accounts set a currency sign at the far side of its column, and lists set a bullet apart from its text."""
-    if len(group) > 1 or len(sign := group[0].text.strip()) != 1:
+    if len(group) > 2 or len(sign := "".join(part.text for part in group).strip()) != 1:
         return False
     if sign in CURRENCIES:
         return gap < 10 and bool(AMOUNT.fullmatch(run.text.strip()) or run.text.strip() in DASHES)
@@ -136,8 +177,10 @@ def _join(group: Row) -> Run:
     main = max(group, key=lambda run: (not run.shift, len(run.text)))
     bold = all(run.bold for run in group if not run.shift and not run.text.isspace())
     order = min(run.order for run in group)
-    right = max(run.right for run in group)
-    return Run(" ".join(text.split()), first.left, right, main.baseline, main.size, order, bold)
+    inked = [run for run in group if not run.text.isspace()] or group
+    return Run(
+        " ".join(text.split()), inked[0].left, max(run.right for run in inked), main.baseline, main.size, order, bold
+    )
 
 
 def _shifted(piece: str, shift: int, before: str, after: str) -> str:

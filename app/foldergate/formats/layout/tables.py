@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from foldergate.formats.drawings import table_row
 from foldergate.formats.layout.hyphens import join_lines
-from foldergate.formats.layout.model import AMOUNT, Block, Row, Run, is_wordy
+from foldergate.formats.layout.model import AMOUNT, WRAPPED_LINE, Block, Row, Run, is_wordy
 
 # In multiples of the font's size.
 MAX_ROW_DISTANCE = 4
-WRAPPED_LINE = 1.45
-CLEAR_GAP = 1.5
+BLANK_LINE = 2.2
+CLEAR_GAP = 1.8
 
 MAX_LONE_CELLS = 6  # rows in succession
 YEAR = re.compile(r"(19|20)\d\d")
@@ -55,20 +55,21 @@ def _end(rows: list[Row], start: int) -> int:
     end, widest = start + 1, rows[start]
     for index in range(start + 1, len(rows)):
         row, above = rows[index], rows[index - 1]
-        distance = (row[0].baseline - above[0].baseline) / row[0].size
+        distance = (row[0].baseline - above[0].baseline - above[0].depth) / row[0].size
         if distance > MAX_ROW_DISTANCE or index - end >= MAX_LONE_CELLS or any(run.table for run in row):
             break
         if len(row) > 1:
-            is_set_apart = distance > 2.2 or index > end
-            if is_set_apart and not _fits(row, widest):
+            if (distance > BLANK_LINE or index > end) and not _fits(row, widest):
+                break
+            if index > end + 1 and distance > BLANK_LINE:  # the notes under one table, and then another
                 break
             end, widest = index + 1, max(row, widest, key=len)
         elif end > start + 1 and row[0].size > 1.15 * rows[end - 1][0].size:
             break
         elif _covered(row[0], widest) > 1:  # a remark between the rows, or else the text after the table
-            if len(widest) < 3 or index - end > 1 or distance > 2.2:
+            if len(widest) < 3 or index - end > 1 or distance > BLANK_LINE:
                 break
-        elif index == end and distance < 2.2 and _is_last_cell(row[0], above, distance):
+        elif index == end and distance < BLANK_LINE and _is_last_cell(row[0], above, distance):
             end = index + 1
     return end
 
@@ -88,7 +89,7 @@ def _fits(row: Row, other: Row) -> bool:
 
 def _table(rows: list[Row]) -> Block | None:
     full = [row for row in rows if len(row) > 1]
-    if len(full) < 3 and not all(map(_has_clear_gap, full)):
+    if not (all(map(_has_clear_gap, full)) or _line_up(full)):
         return None
     columns = _columns(rows)
     shared = [column for column in columns if len(column.cells) > 1]
@@ -96,14 +97,14 @@ def _table(rows: list[Row]) -> Block | None:
         return None
     lines = [[column.cells.get(index, []) for column in columns] for index in range(len(rows))]
     table: list[list[str]] = []
+    first_line = rows[0]  # of the table's last row so far
     for index, line in enumerate(lines):
         texts = [cell[0].text if len(cell) == 1 else " ".join(run.text for run in cell) for cell in line]
-        if index and (
-            _is_centred(rows, index, table[-1], texts) or _continues(line, lines[index - 1], rows[index - 1])
-        ):
+        if index and (_is_centred(rows, index, table[-1], texts) or _continues(line, lines[index - 1], first_line)):
             table[-1] = [join_lines(filter(None, parts)) for parts in zip(table[-1], texts, strict=True)]
         else:
             table.append(texts)
+            first_line = rows[index]
     block = as_block(table, rows[0][0].baseline - rows[0][0].size)
     block.columns = [(column.left, column.right) for column in columns]
     return block
@@ -125,6 +126,19 @@ def keep_columns(earlier: Block, table: Block) -> None:
 
 def _has_clear_gap(row: Row) -> bool:
     return any(after.left - before.right > CLEAR_GAP * after.size for before, after in pairwise(row))
+
+
+def _line_up(rows: list[Row]) -> bool:
+    """Whether most gaps are wide, or share an edge with one in the row above, as the gaps in prose do not."""
+    votes = [
+        after.left - before.right > CLEAR_GAP * after.size
+        or any(abs(after.left - other.left) < 1 for other in above[1:])
+        or any(abs(before.right - other.right) < 1 for other in above[:-1])
+        or AMOUNT.fullmatch(after.text) is not None
+        for above, row in pairwise(rows)
+        for before, after in pairwise(row)
+    ]
+    return len(votes) > 1 and sum(votes) > len(votes) / 2
 
 
 def _columns(rows: list[Row]) -> list[Column]:
@@ -182,7 +196,7 @@ def are_half_a_line_apart(above: Row, row: Row) -> bool:
     return row[0].baseline - above[0].baseline < 0.8 * row[0].size
 
 
-def _continues(line: list[list[Run]], above: list[list[Run]], row_above: Row) -> bool:
+def _continues(line: list[list[Run]], above: list[list[Run]], first_line: Row) -> bool:
     """Whether the line holds nothing but the rest of cells that were too long for the line above."""
     if line[0] and above[0] and not any(above[1:]):  # a long label, with its figures beside its last line
         label = line[0][0]
@@ -194,7 +208,7 @@ def _continues(line: list[list[Run]], above: list[list[Run]], row_above: Row) ->
         run = cell[0]
         if not upper or run.baseline - upper[0].baseline > WRAPPED_LINE * run.size or AMOUNT.fullmatch(run.text):
             return False
-        drawn_before_next_cell = upper[0].order < run.order < row_above[-1].order
+        drawn_before_next_cell = upper[0].order < run.order < first_line[-1].order
         runs_on = run.text[0].islower() and " " in upper[0].text and (not all(line) or is_wordy(upper[0]))
         if not (runs_on or (drawn_before_next_cell and not all(line))):
             return False

@@ -87,7 +87,10 @@ def _transcribe(document: pdfium.PdfDocument, data: bytes, numbers: range, recog
         transcript.extend(remarks(document, data))
     for number, page in read.items():
         transcript.mark(f"page {number}", topic="; ".join(topics.get(number, ())))
+        seen_by_ocr = recognised.get(str(number), "").split("\n") if page.unread else []
         for block in page.blocks:
+            if block.text in seen_by_ocr:  # a stamp is in the page's picture too
+                continue
             if level := headings.level(block):
                 line = f"{'#' * level} {block.text}"
                 transcript.start_section(level, f"page {number}, {block.text}", line)

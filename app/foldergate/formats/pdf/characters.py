@@ -44,7 +44,7 @@ class Characters:
             visible = np.array([not raw.FPDFText_IsGenerated(layer, index) for index in range(len(text))])
         else:
             codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-            visible = (codes != ord(" ")) & (codes != ord("\r")) & (codes != ord("\n"))
+            visible = np.logical_and.reduce([codes != ord(blank) for blank in " \r\n\xa0"])
 
         unmapped = list(compress(range(len(text)), map(_is_unmapped, repeat(self.layer), range(len(text)))))
         for index in _unknown(layer, text, unmapped):

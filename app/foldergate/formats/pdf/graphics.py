@@ -1,13 +1,16 @@
 """What a page draws besides text: the lines of tables, pictures and charts."""
 
 import ctypes
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from itertools import pairwise, repeat
+from operator import attrgetter
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from foldergate.formats.drawings import picture
 from foldergate.formats.layout.model import Box, Run
 from foldergate.formats.pdf import calls
 
@@ -19,6 +22,8 @@ SMALLEST_FIGURE = 36  # anything with a shorter side is an icon or an ornament
 FIGURE_GAP = 20
 MAX_NESTING = 15
 INVISIBLE = raw.FPDF_TEXTRENDERMODE_INVISIBLE
+
+_baseline = attrgetter("baseline")
 
 # Some programs make an object of every letter.
 _get_from_page = calls.unchecked(raw.FPDFPage_GetObject)
@@ -39,6 +44,7 @@ class Graphics:
 
     def figures(self, runs: list[Run]) -> list[Box]:
         """Pictures and drawings, from the top of the page down. Those that are side by side count as one."""
+        runs = sorted(runs, key=_baseline)
         shapes = [box for box in self._shapes if not _is_behind_text(box, runs)]
         bars = [box for box in self._rectangles if not _is_behind_text(box, runs)]
         figures = []
@@ -56,7 +62,7 @@ class Graphics:
     def icons(self) -> list[Run]:
         """Small pictures take a place in the text, since a tick in a table's cell may be one."""
         boxes = filter(_is_icon, self.pictures) if self._has_icons() else []
-        return [Run("[picture]", box.left, box.right, box.bottom - 1, SMALLEST_ICON * 2, 0) for box in boxes]
+        return [Run(picture(""), box.left, box.right, box.bottom - 1, SMALLEST_ICON * 2, 0) for box in boxes]
 
     def _has_icons(self) -> bool:
         return len(self.pictures) <= MAX_ICONS
@@ -147,12 +153,12 @@ def _is_icon(box: Box) -> bool:
 
 
 def _is_behind_text(box: Box, runs: list[Run]) -> bool:
-    """Whether it is the shading or the frame of some text."""
+    """Whether it is the shading or the frame of some text. The runs are in the order of their baselines."""
     if box.bottom - box.top < 8:
         return False
     width = 0.0
-    for run in runs:
-        if box.top < run.baseline <= box.bottom and box.left - 2 < run.left and run.right < box.right + 2:
+    for run in runs[bisect(runs, box.top, key=_baseline) : bisect(runs, box.bottom, key=_baseline)]:
+        if box.left - 2 < run.left and run.right < box.right + 2:
             width += run.right - run.left
             if box.bottom - box.top < 3 * run.size or width * run.size > 0.05 * area(box):
                 return True
