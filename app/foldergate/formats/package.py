@@ -26,7 +26,7 @@ class Package:
     def __init__(self, data: bytes, outer: "Package | None" = None) -> None:
         """What is unpacked from an embedded file counts against the limit of the `outer` one."""
         self._archive = zipfile.ZipFile(io.BytesIO(data))
-        self._members = {member.filename.replace("\\", "/").lower(): member for member in self._archive.infolist()}
+        self._members = {member_key(member.filename): member for member in self._archive.infolist()}
         self._outer = outer
         self._unpacked = 0
 
@@ -103,6 +103,11 @@ class Part:
     def related(self, kind: str) -> list["Part"]:
         targets = (link.target for link in self.links.values() if link.kind == kind and not link.external)
         return [Part(self.package, target) for target in targets if target in self.package]
+
+
+def member_key(name: str) -> str:
+    """Names of parts ignore case, and some programs write them with backslashes."""
+    return name.replace("\\", "/").lower()
 
 
 def local_name(element: Element) -> str:
