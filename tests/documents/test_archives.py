@@ -106,6 +106,17 @@ def test_the_count_and_the_unpacked_size_are_bounded_over_all_levels():
         listing(make_zip({"a.zip": large, "b.zip": large}))
 
 
+def test_a_damaged_container_does_not_hide_the_files_beside_it():
+    found = listed(
+        make_zip({"a.msg": bytes.fromhex("d0cf11e0a1b11ae1") + bytes(2000), "b.zip": "PK\3\4", "c.txt": "c"})
+    )
+    assert {path: "damaged" in each.problem for path, each in found.items()} == {
+        "a.msg": True,
+        "b.zip": True,
+        "c.txt": False,
+    }
+
+
 def test_half_an_archive_is_refused():
     with pytest.raises(Unreadable, match="cut short"):
         listing(make_zip({"a.txt": "a" * 99})[:60])

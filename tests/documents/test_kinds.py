@@ -32,6 +32,7 @@ def web_archive():
         ("a.xls", lambda: make_xlsx(SHEETS)),
         ("a.xltm", lambda: make_xlsx(SHEETS)),
         ("a.xls", lambda: b"Account\tAmount\r\nAlder\t410\r\n"),
+        ("a.xls", lambda: b"From: 1 January\r\nAlder: 410\r\n"),
         ("a.doc", lambda: make_docx(["Alder owes 410."])),
         ("a.dotm", lambda: make_docx(["Alder owes 410."])),
         ("a.zip", lambda: make_docx(["Alder owes 410."])),

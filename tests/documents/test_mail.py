@@ -25,7 +25,7 @@ def mail(text=SENTENCE, **options):
 
 
 def lines(data):
-    return extract(data).body.decode().splitlines()
+    return extract(data, ".eml").body.decode().splitlines()
 
 
 def members(data):

@@ -157,6 +157,12 @@ def test_hidden_text_in_rtf_ends_with_its_group_or_its_switch(read):
     assert read("hidden.rtf", source)[1:] == ["a [hidden: bä c] d [hidden: e] f [hidden: g]", "[hidden: h] i k"]
 
 
+def test_symbols_in_rtf_are_read_as_word_writes_them(read):
+    field = r'{\field{\*\fldinst SYMBOL 163 \\f "Symbol" \\s 12}{\fldrslt\f3\fs24}}'
+    fonts = r"{\fonttbl{\f0 Arial;}{\f3\fcharset2{\*\panose 0505}Symbol;}}"
+    assert read("signs.rtf", rf"{{\rtf1\ansi{fonts}\f0 Gap {field} 5 {{\f3 m}}m\par}}") == ["Gap ≤ 5 µm"]
+
+
 @pytest.mark.parametrize("kind", ["ppt", "odp"])
 def test_slides_keep_their_numbers_notes_and_tables(read, saved_as, kind):
     assert read(f"deck.{kind}", saved_as(kind)) == [

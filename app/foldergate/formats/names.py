@@ -9,9 +9,7 @@ ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 PDF = b"%PDF-"
 RTF = b"{\\rtf"
 MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|meta|style|body|table|div|h1|p)", re.IGNORECASE)
-MAIL_HEADERS = re.compile(
-    rb"(\xef\xbb\xbf)?(From .*\n)?([!-9;-~]+:.*\n([ \t].*\n)*)*?(From|MIME-Version|Received):", re.I
-)
+MAIL_HEADERS = re.compile(rb"(\xef\xbb\xbf)?(From .*\n)?([\w-]+:.*\n([ \t].*\n)*)+")
 
 # These are text too, so that they can be written as they are, but they are read as documents.
 SAVED_AS_TEXT = (".eml", ".rtf")
@@ -64,9 +62,9 @@ def kind_of(name: str, head: bytes) -> Kind:
         return Kind.LOCK_FILE
     if head.startswith(_MAC_ATTRIBUTES):
         return Kind.PLAIN
-    if suffix == ".eml" or (suffix == ".msg" and MAIL_HEADERS.match(head)):
+    if suffix == ".eml":
         return Kind.CONTAINER
-    if suffix == ".doc" and b"\0" not in head and not MARKUP.match(head) and not MAIL_HEADERS.match(head):
+    if suffix == ".doc" and b"\0" not in head and not MARKUP.match(head) and not is_web_archive(head):
         return Kind.PLAIN  # README.DOC is older than Word
     return Kind.DOCUMENT if suffix in _DOCUMENTS else Kind.PLAIN
 
@@ -74,6 +72,12 @@ def kind_of(name: str, head: bytes) -> Kind:
 def is_document(name: str) -> bool:
     """By the name alone, for a file that is not open or not there yet."""
     return suffix_of(name) in _DOCUMENTS
+
+
+def is_web_archive(head: bytes) -> bool:
+    """A page in the form of a mail, as wikis export for Word. A report, too, may start with "From: 1 January"."""
+    headers = MAIL_HEADERS.match(head)
+    return headers is not None and b"mime-version:" in headers[0].lower()
 
 
 def is_lock_file(name: str) -> bool:

@@ -5,7 +5,7 @@ Each reader is imported when it is needed, so that a helper loads only the libra
 
 import re
 
-from foldergate.formats.names import COMPOUND_FILE, MAIL_HEADERS, MARKUP, PDF, RTF, ZIP
+from foldergate.formats.names import COMPOUND_FILE, MAIL_HEADERS, MARKUP, PDF, RTF, ZIP, is_web_archive
 from foldergate.formats.transcript import Transcript
 from foldergate.processes.protocol import Reply, Unreadable
 
@@ -40,7 +40,7 @@ def extract(data: bytes, suffix: str = "", tracked_changes: str = "", recognised
         from foldergate.formats import notebook
 
         return notebook.extract(data)
-    elif MAIL_HEADERS.match(data[: 2**16]):
+    elif (suffix == ".eml" and MAIL_HEADERS.match(data)) or is_web_archive(data[: 2**16]):
         from foldergate.formats.containers import mail, message
 
         message.read(mail.parse(data), transcript)

@@ -119,7 +119,7 @@ class Text:
             found = Encoding("utf-8", is_mixed=True)
         elif found is None:
             found = start if start.is_guessed else detect(block, is_last)
-        if found.codec and found.label:
+        if found.codec and found.label and not found.is_wide:
             self.encoding = found._replace(mark=start.mark)  # so that a header tells of the doubt
         return found
 

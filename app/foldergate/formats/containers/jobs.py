@@ -14,6 +14,7 @@ from foldergate.processes.protocol import Reply, Unreadable
 MAX_DEPTH = 4  # containers within each other, the outermost too
 MAX_MEMBER_BYTES = 128 * 2**20
 MAX_UNPACKED_BYTES = 2**30
+_DAMAGED = "it is damaged or cut short"
 
 
 class Listed(NamedTuple):
@@ -50,7 +51,7 @@ class _Lister:
                 kind = kind_of(name, _read(member, HEAD_BYTES))
                 if kind is Kind.CONTAINER:
                     _check_depth(depth + 1)
-                    inner = _members(_read(member, member.size))
+                    inner = _inner_members(_read(member, member.size))
             except Unreadable as cause:
                 problem = str(cause)
             modified = member.modified.isoformat() if member.modified else ""
@@ -89,13 +90,22 @@ def _members(data: bytes) -> dict[str, Member]:
     return by_path(members)
 
 
+def _inner_members(data: bytes) -> dict[str, Member]:
+    try:
+        return _members(data)
+    except (Unreadable, MemoryError):
+        raise
+    except Exception:  # the parsers fail in many ways, and the files beside this one are still worth listing
+        raise Unreadable(_DAMAGED) from None
+
+
 def _read(member: Member, size: int) -> bytes:
     _check_size(member.size)
     try:
         with member.open() as stream:
             return stream.read(size)  # never more than is declared, and zipfile checks it at the end
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError):
-        raise Unreadable("it is damaged or cut short") from None
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
+        raise Unreadable(_DAMAGED) from None
 
 
 def _check_totals(count: int, unpacked: int) -> None:

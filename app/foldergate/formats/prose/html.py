@@ -66,7 +66,7 @@ class _Reader:
 
     def block(self, element: Element, outer: Look) -> list[Line]:
         look = self._look(element, outer)
-        if element.tag == "table" and not _is_layout(element):
+        if element.tag in ("table", "tr") and not _is_layout(element):
             return list(self._table(element, look))
         if element.tag in ("ol", "ul"):
             return list(self._list(element, look))

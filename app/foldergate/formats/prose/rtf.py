@@ -1,6 +1,7 @@
 """RTF. One pass prepares the source for anydoc, which would show hidden and deleted text and leave out comments."""
 
 import re
+import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,11 @@ from foldergate.formats.word import CHANGES_ACCEPTED, CHANGES_SHOWN
 # Text that is not plain is put between two of Unicode's noncharacters, after the number of its look and a colon.
 _OPEN, _CLOSE = b"{\\uc0\\u-560 }", b"{\\uc0\\u-559 }"
 _MARKER = re.compile("\ufdd0([0-9]+):|\ufdd1")
+# Word writes a symbol as a field whose result is empty.
+_SYMBOL_FIELD = re.compile(
+    rb'\{\\field\s*\{\\\*\\fldinst\s*SYMBOL ([0-9]{2,3}) \\\\f "([\w ]+)"[^{}]*\}'
+    rb"\s*\{\\fldrslt(?:\\[a-z]+[0-9]*|\s)*+\}\}"
+)
 _APPENDICES = {
     "annotation": "comments",
     **dict.fromkeys(("header", "headerl", "headerr", "headerf"), "headers"),
@@ -54,7 +60,7 @@ class _Source:
     def __init__(self, data: bytes, tracked_changes: bool) -> None:
         self.stories: dict[str, list[bytes]] = {"body": []}
         self.has_changes = False
-        self._data = data
+        self._data = _SYMBOL_FIELD.sub(_symbol, data)
         self._tracked_changes = tracked_changes
         self._looks: dict[tuple[Look, str], int] = {}  # with the font, if it is one of symbols
         self._comments = 0
@@ -131,6 +137,11 @@ class _Source:
         if look == PLAIN and not font:
             return b""
         return b"%b%d:" % (_OPEN, self._looks.setdefault((look, font), len(self._looks)))
+
+
+def _symbol(field: re.Match[bytes]) -> bytes:
+    units = symbols.decode(chr(int(field[1])), field[2].decode()).encode("utf-16-le")
+    return b"{\\uc0%b}" % b"".join(b"\\u%d " % unit for (unit,) in struct.iter_unpack("<h", units))
 
 
 def _changed(state: _State, token: Token) -> _State:
