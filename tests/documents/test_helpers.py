@@ -120,7 +120,7 @@ def test_extraction_outlives_a_deadline_so_that_the_next_call_succeeds(tmp_path,
 
 
 def test_a_file_that_needs_too_much_memory_is_refused(tmp_path):
-    cell = '<table:table-cell><text:p>a<text:s text:c="3000000000"/></text:p></table:table-cell>'
+    cell = f'<table:table-cell table:number-columns-repeated="999"><text:p>{"a" * 2**21}</text:p></table:table-cell>'
     (tmp_path / "wide.ods").write_bytes(make_ods({"S": f"<table:table-row>{cell}</table:table-row>"}))
     with pytest.raises(Refusal, match="MiB of memory"):
         text_of(Documents(tmp_path / "cache"), tmp_path / "wide.ods")
