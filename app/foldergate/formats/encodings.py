@@ -61,11 +61,11 @@ class Encoding(NamedTuple):
 
     def decode(self, data: bytes, is_whole: bool = True) -> tuple[str, int]:
         """The text and the number of bytes used. Unless `is_whole`, a character that the end cuts is left over."""
-        is_utf8 = self.codec in (None, "ascii", "utf-8")
-        decoder = codecs.getincrementaldecoder("utf-8" if is_utf8 else str(self.codec))
-        state = decoder(mixed.AS_WINDOWS_1252 if is_utf8 else "replace")
-        text = state.decode(data, is_whole)
-        return text, len(data) - len(state.getstate()[0])
+        if self.codec is None or self.codec in ("ascii", "utf-8"):
+            return mixed.decode(data, is_whole)
+        decoder = codecs.getincrementaldecoder(self.codec)("replace")
+        text = decoder.decode(data, is_whole)
+        return text, len(data) - len(decoder.getstate()[0])
 
 
 def detect(data: bytes, is_whole: bool = True) -> Encoding:

@@ -8,8 +8,6 @@ import codecs
 import re
 from typing import NamedTuple
 
-AS_WINDOWS_1252 = "foldergate-windows-1252"  # the name of an error handler for decoding
-
 # Python's "surrogateescape" keeps a stray byte as one of the characters U+DC80 to U+DCFF.
 _STRAYS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "surrogateescape") for byte in range(0x80, 0x100)}
 _ASCII, _STRAY = "\0-\x7f", "\udc80-\udcff"
@@ -56,9 +54,10 @@ def with_strays_shown(text: str) -> str:
     return text.translate(_STRAYS)
 
 
-def _decode_stray(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(AS_WINDOWS_1252, _decode_stray)
+def decode(data: bytes, is_whole: bool) -> tuple[str, int]:
+    """The text and the number of bytes used."""
+    try:
+        return codecs.utf_8_decode(data, "strict", is_whole)
+    except UnicodeDecodeError:
+        text, used = codecs.utf_8_decode(data, "surrogateescape", is_whole)
+        return re.sub(f"[{_STRAY}]", "\ufffd", with_strays_shown(text)), used  # five bytes have no character
