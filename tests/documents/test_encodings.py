@@ -68,6 +68,7 @@ def test_utf8_with_a_stray_byte_is_read_and_searched_as_utf8(read, header, hits,
         (TABLE.encode("cp1252"), "Jürgen"),
         (TABLE.encode("cp1252"), "東京"),
         (RUSSIAN.encode("cp1251") * 20, "Новая строка"),
+        (RUSSIAN.encode("cp1251") * 20, "Jürgen"),
         (JAPANESE.encode("cp932") * 20, "新しい行"),
     ],
 )

@@ -110,6 +110,11 @@ def test_an_outlook_message_has_its_headers_body_and_attachments():
     assert lines(found["Re: A-B.eml"]) == ["Subject: Re: A/B", "", "Inner"]
 
 
+def test_an_outlook_item_that_is_no_mail_says_what_is_left_out():
+    contact = outlook_message({0x001A: "IPM.Contact", SUBJECT: "Front desk"})
+    assert "other fields are not shown" in lines(make_compound_file(contact))[-1]
+
+
 @pytest.mark.parametrize(
     "body",
     [

@@ -157,6 +157,10 @@ def test_hidden_text_in_rtf_ends_with_its_group_or_its_switch(read):
     assert read("hidden.rtf", source)[1:] == ["a [hidden: bä c] d [hidden: e] f [hidden: g]", "[hidden: h] i k"]
 
 
+def test_a_misplaced_star_in_rtf_loses_no_text(read):
+    assert read("old.rtf", r"{\rtf1{\*\unknown skipped}{\b0\*\cs7 The words}\par}") == ["The words"]
+
+
 def test_symbols_in_rtf_are_read_as_word_writes_them(read):
     field = r'{\field{\*\fldinst SYMBOL 163 \\f "Symbol" \\s 12}{\fldrslt\f3\fs24}}'
     fonts = r"{\fonttbl{\f0 Arial;}{\f3\fcharset2{\*\panose 0505}Symbol;}}"

@@ -17,9 +17,8 @@ _LETTER = f"[^{_ASCII}{_STRAY}]"
 _AMONG_LATIN = re.compile(
     f"(?<![^{_ASCII}])(?:[\xa0-\u017f\u2010-\u27bf\U0001f300-\U0001faff]|{_LETTER}{{2}}){_LETTER}*(?![^{_ASCII}])"
 )
-_LONG_LINE = re.compile(
-    f"^(?=[^\n{_STRAY}]*+$)(?:(?:[\0-\t\v-\x7f]*+{_LETTER}){{6}}|.*?[\u3040-\u9fff\uac00-\ud7a3]{{3}})", re.MULTILINE
-)
+_WORD = "(?:[\u3040-\u9fff\uac00-\ud7a3]{3}|[A-Za-z][\xc0-\u017f][a-z])"
+_LONG_LINE = re.compile(f"^(?=[^\n{_STRAY}]*+$)(?:(?:[\0-\t\v-\x7f]*+{_LETTER}){{6}}|.*?{_WORD})", re.MULTILINE)
 
 
 class Census(NamedTuple):

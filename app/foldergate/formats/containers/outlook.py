@@ -75,7 +75,7 @@ def parse(data: bytes) -> Mail:
 def _message(message: _Storage, depth: int) -> Mail:
     if depth > _MAX_DEPTH:
         raise Unreadable(f"it holds messages within each other more than {_MAX_DEPTH} deep")
-    codec = message.codec(_CODE_PAGE)
+    codec = message.codec(_CODE_PAGE if message.number(_CODE_PAGE) else _HTML_CODE_PAGE)
     headers = {"From": _person(message, codec, _SENDER_NAME, _SENDER_SMTP, _SENDER_ADDRESS)}
     recipients = message.storages("__recip_version1.0_")
     for header, (role, names) in _RECIPIENTS.items():
@@ -104,6 +104,10 @@ def _message(message: _Storage, depth: int) -> Mail:
         mail.bodies.append(Body("plain", SEALED))
     if kind.startswith(("ipm.appointment", "ipm.schedule")) and message.time(_START):
         mail.bodies.insert(0, Body("plain", f"[meeting from {message.time(_START)} to {message.time(_END)}]"))
+    elif kind.startswith(("ipm.appointment", "ipm.schedule", "ipm.contact", "ipm.task")):
+        mail.bodies.insert(
+            0, Body("plain", "[this is not a mail: its dates, addresses and other fields are not shown]")
+        )
     return mail
 
 

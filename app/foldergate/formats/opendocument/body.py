@@ -186,7 +186,8 @@ class Reader:
     def _object(self, name: str) -> Iterator[Line]:
         root = Part(self._package, name).root if name in self._package else None
         if root is not None and local_name(root) == "math":
-            yield Line(f"[formula: {root.findtext('.//{*}annotation') or ' '.join(root.itertext())}]")
+            formula = root.findtext(".//{*}annotation") or " ".join(root.itertext())
+            yield Line(f"[formula: {' '.join(formula.split())}]")
         elif (chart := child(root, "body", "chart", "chart")) is not None:
             title = " ".join(line.text for each in chart.iterchildren("{*}title") for line in self.lines(each))
             yield Line(f"[chart: {title}]" if title else "[chart]")

@@ -24,6 +24,7 @@ _FONT = 0x4A4F
 _PRIVATE_CODES = re.compile(rb"(?:.\xf0)+", re.DOTALL)
 _ON = (b"\x01", b"\x81")
 _STAND_INS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+_FIELD_WITHOUT_TEXT = re.compile(r"\x13\s*(EMBED|LINK|EQ|SYMBOL|FORMCHECKBOX|FORMDROPDOWN)\b")
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*+[\x14\x15]")
 
 
@@ -42,9 +43,12 @@ def read(data: bytes, transcript: Transcript, tracked_changes: bool = False) -> 
         transcript.add(
             "[list numbers and bullets within tables are not shown or counted: save this file as DOCX for them]"
         )
+    stories = dict(structure.stories())
+    if _FIELD_WITHOUT_TEXT.search(stories.pop("body")):
+        transcript.add("[embedded objects, form choices and symbol fields are not shown: save this file as DOCX]")
     write(document.body, transcript)
-    stories = {label: list(dict.fromkeys(_lines(text))) for label, text in structure.other_stories()}
-    write_appendices(document.notes | stories, transcript)
+    others = {label: list(dict.fromkeys(_lines(text))) for label, text in stories.items()}  # anydoc leaves these out
+    write_appendices(document.notes | others, transcript)
 
 
 class _Rewriter:

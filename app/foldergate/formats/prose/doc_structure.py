@@ -15,8 +15,8 @@ _IS_ENCRYPTED, _USES_TABLE_1 = 0x0100, 0x0200
 # Places in the file's header, each with the offset and length of a structure in the table stream.
 _STYLES, _CHARACTER_PAGES, _PARAGRAPH_PAGES, _FONTS, _PIECES = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
 _STORY_LENGTHS = 0x4C
-# In the order in which their text follows the main text. anydoc reads those that have no name.
-_STORIES = ("", "", "headers and footers", "", "comments", "", "text boxes", "text boxes in headers and footers")
+# In the order of their text. Those without a name are notes, which anydoc reads, and macros.
+_STORIES = ("body", "", "headers and footers", "", "comments", "", "text boxes", "text boxes in headers and footers")
 _PAGE_BYTES = 512
 _IS_ONE_BYTE_WIDE = 0x40000000
 _VALUE_BYTES = (1, 1, 2, 4, 2, 2, None, 3)  # by the top three bits of a property's number
@@ -83,8 +83,8 @@ class Structure:
     def font(self, number: int) -> str:
         return self._fonts[number] if number < len(self._fonts) else ""
 
-    def other_stories(self) -> Iterator[tuple[str, str]]:
-        """The names and texts of the parts that anydoc leaves out."""
+    def stories(self) -> Iterator[tuple[str, str]]:
+        """The name and the text of each part, without formatting."""
         units = bytearray()  # UTF-16, since that is what the lengths count
         for length, descriptor in self._pieces():
             (at,) = struct.unpack_from("<I", descriptor, 2)

@@ -46,7 +46,7 @@ def prefixed(prefix: str, lines: Iterable[Line]) -> Iterator[Line]:
 def table(rows: Iterable[Iterable[Cell]]) -> Iterator[Line]:
     """A line for each row. The rows leave out the places that a merged cell covers."""
     last_covered: dict[int, int] = {}  # for a column, the last row that a cell from above reaches
-    for number, cells in enumerate(rows):
+    for number, cells in enumerate(map(list, rows)):
         texts: list[list[str]] = []
         for cell in cells:
             while last_covered.get(len(texts), -1) >= number:
@@ -57,5 +57,5 @@ def table(rows: Iterable[Iterable[Cell]]) -> Iterator[Line]:
             texts += [[line.text for line in cell.lines], *[[MERGED_LEFT]] * (width - 1)]
         while last_covered.get(len(texts), -1) >= number:
             texts.append([MERGED_UP])
-        if any(texts):
+        if any(cell.lines for cell in cells):
             yield Line(table_row(texts))

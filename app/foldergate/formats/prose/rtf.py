@@ -46,7 +46,7 @@ class _State(NamedTuple):
 
 def read(data: bytes, transcript: Transcript, tracked_changes: bool = False) -> None:
     source = _Source(data, tracked_changes)
-    if not data.rstrip(b"\0 \r\n").endswith(b"}") or source.is_cut_short:
+    if source.is_cut_short:
         transcript.add("[this file is cut short or damaged: some of its content may be missing]")
     if source.has_changes:
         transcript.add(CHANGES_SHOWN if tracked_changes else CHANGES_ACCEPTED)

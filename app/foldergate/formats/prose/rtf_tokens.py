@@ -31,7 +31,10 @@ def tokens(data: bytes, start: int = 0) -> Iterator[Token]:
             end += max(0, number or 0) if word == "bin" else 0
             # Each word ends in a space, so that it cannot run into text when what stood between them is left out.
             source = data[start:end] if word == "bin" else source.rstrip() + b" "
-            yield Token(source, start, word, number, bool(found[1]), word == "u" or word in _CHARACTERS)
+            is_optional = bool(found[1]) and data[max(0, start - 4) : start].rstrip().endswith(b"{")
+            if found[1] and not is_optional:  # OpenOffice wrote \* before a style's number, in the midst of text
+                source = source.removeprefix(found[1])
+            yield Token(source, start, word, number, is_optional, word == "u" or word in _CHARACTERS)
         elif source in (b"\\\n", b"\\\r"):
             yield Token(b"\\par ", start, "par")
         elif source.strip(b"\r\n"):
