@@ -44,9 +44,10 @@ def read(data: bytes, transcript: Transcript, tracked_changes: bool = False) -> 
             "[list numbers and bullets within tables are not shown or counted: save this file as DOCX for them]"
         )
     stories = dict(structure.stories())
-    if _FIELD_WITHOUT_TEXT.search(stories.pop("body")):
+    if any(map(_FIELD_WITHOUT_TEXT.search, stories.values())):
         transcript.add("[embedded objects, form choices and symbol fields are not shown: save this file as DOCX]")
     write(document.body, transcript)
+    del stories["body"]
     others = {label: list(dict.fromkeys(_lines(text))) for label, text in stories.items()}  # anydoc leaves these out
     write_appendices(document.notes | others, transcript)
 
