@@ -135,7 +135,7 @@ def test_helpers_import_nothing_from_the_servers_folder(site):
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can change a running process's limits")
 def test_a_failure_for_want_of_memory_is_tried_again_once_there_is_more(site):
-    cell = '<table:table-cell><text:p>a<text:s text:c="3000000000"/></text:p></table:table-cell>'
+    cell = f'<table:table-cell table:number-columns-repeated="999"><text:p>{"a" * 2**21}</text:p></table:table-cell>'
     site.write(
         {"a.ipynb": notebook("hungry"), "wide.ods": make_ods({"S": f"<table:table-row>{cell}</table:table-row>"})}
     )

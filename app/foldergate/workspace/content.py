@@ -17,7 +17,7 @@ from foldergate.workspace.results import Picture, Window
 from foldergate.workspace.text import DocumentText, Text
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
-_OTHER_DOCUMENTS = (".doc", ".ppt", ".xlsb", ".odt", ".odp", ".pages", ".numbers")
+_OTHER_DOCUMENTS = (".pages", ".numbers")
 _QUICK_BYTES = 64 * 1024
 
 

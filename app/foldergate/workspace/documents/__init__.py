@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from foldergate.disk.files import OpenFile, Stamp
 from foldergate.errors import Refusal, TimedOut
-from foldergate.formats.names import FORMATS, suffix_of
+from foldergate.formats.names import suffix_of
 from foldergate.formats.sections import Outline, Section
 from foldergate.processes.helper import POLL_SECONDS, Deadline, Job
 from foldergate.processes.locks import wait_for_lock
@@ -29,7 +29,7 @@ _CLOCK_TICK = 0.02  # two writes this close together can leave a file with the s
 
 def text_job(path: str) -> tuple[str, ...]:
     """The function in `formats` that extracts this document's text, and its arguments."""
-    return (FORMATS[suffix_of(path)],)
+    return "reading:extract", suffix_of(path)
 
 
 def sections_of(text: Stored) -> list[Section]:
