@@ -214,6 +214,16 @@ def test_a_glyph_with_no_meaning_leaves_a_marker(page):
     assert SEE in note
 
 
+def test_a_page_whose_glyphs_have_no_meaning_is_left_to_ocr(page):
+    font = "/Encoding << /Differences [65 /g1 /g2 /g3] >>"
+    [note] = page(written(f"BT /F 12 Tf 60 700 Td ({'ABC CAB ' * 8}) Tj ET", font))
+    assert "fonts do not say which letters" in note and SEE in note
+
+
+def test_signs_from_a_symbol_font_are_not_letters(page):
+    assert page(placed([(60, 700, "Paid"), (86, 700, "✔", "ZapfDingbats", 11)])) == ["Paid ✔"]
+
+
 def test_a_chart_and_a_picture_leave_a_marker_in_their_place(page):
     def bars(canvas):
         for index, height in enumerate((40, 90, 60)):

@@ -13,8 +13,9 @@ from foldergate.formats.layout.model import Block, Box, Row, Run, rows_of
 def arrange(runs: list[Run], rules: Sequence[Box] = ()) -> list[Block]:
     """The blocks of one page. `rules` are the horizontal and vertical lines that are drawn on it."""
     found = grids.find(rules)
-    items = phrases.from_runs(runs, found)
-    right_to_left = direction.is_right_to_left("".join(item.text for item in items))
+    text = "".join([run.text for run in runs])
+    right_to_left = direction.is_right_to_left(text)
+    items = phrases.from_runs(runs, found, direction.has_right_to_left(text), right_to_left)
     for grid in found:
         items = grids.take_table(grid, items, right_to_left)
     if right_to_left:  # in a mirror, such a page has the layout of any other

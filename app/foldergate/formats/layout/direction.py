@@ -37,7 +37,11 @@ def as_shown(row: Row) -> Row:
         nearest = min(centres[max(0, index - 1) : index + 1], key=lambda other: abs(other - centre), default=centre)
         return nearest, nearest == centre  # a part of a ligature is in its place already
 
-    return sorted(row, key=place)
+    # Word puts a space of no width under a vowel mark, in the middle of a word.
+    marks = [run for run in row if _is_mark(run)]
+    spaces = [run for run in row if marks and run.text.isspace() and run.left == run.right]
+    under_marks = {run.order for run in spaces if any(mark.left < run.left < mark.right for mark in marks)}
+    return sorted((run for run in row if run.order not in under_marks), key=place) or row
 
 
 def as_typed(shown: str, on_right_to_left_page: bool) -> str:

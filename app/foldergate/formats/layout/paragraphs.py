@@ -66,7 +66,7 @@ def _paragraph(lines: list[Run]) -> Block:
 
 def _margin(lines: list[Run], column_margin: float) -> float:
     """Several lines that end together have a margin of their own, as in a quotation or beside a picture."""
-    rights = sorted(line.right for line in lines)
+    rights = sorted([line.right for line in lines])
     is_shared = len(rights) > 2 and rights[-1] - rights[-3] < 2 * lines[0].size
     is_justified = len(rights) > 1 and rights[-1] - rights[-2] < 0.1 * lines[0].size
     return rights[-1] if is_shared or is_justified else column_margin

@@ -5,10 +5,21 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from math import inf
 
 from foldergate.formats.layout import direction
 from foldergate.formats.layout.grids import Grid
-from foldergate.formats.layout.model import AMOUNT, BULLETS, CLAUSE_NUMBER, LIST_MARKER, Row, Run, is_wordy, rows_of
+from foldergate.formats.layout.model import (
+    AMOUNT,
+    BULLETS,
+    CLAUSE_NUMBER,
+    LIST_MARKER,
+    Row,
+    Run,
+    by_left,
+    is_wordy,
+    rows_of,
+)
 
 # Gaps, in multiples of the font's size.
 SPACE = 0.17
@@ -20,14 +31,14 @@ DASHES = frozenset("-–—")
 NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|er|re|e|[®™©°*†‡′″'’\"”]+|TM")  # raised or not, these mean the same
 
 
-def from_runs(runs: list[Run], grids: Sequence[Grid]) -> list[Run]:
+def from_runs(runs: list[Run], grids: Sequence[Grid], is_mixed: bool, is_right_to_left: bool) -> list[Run]:
+    """A page is mixed if it has any right-to-left text, and is right-to-left if that is most of it."""
     _attach_raised_and_lowered(runs)
-    text = "".join([run.text for run in runs])
-    is_mixed, is_right_to_left = direction.has_right_to_left(text), direction.is_right_to_left(text)
     rows: list[Row] = []
     for row in rows_of(runs):
         rows.append([])
-        walls = [x for grid in grids for x in grid.walls_at(row[0].baseline - row[0].size / 3)]
+        middle = row[0].baseline - row[0].size / 3
+        walls = [x for grid in grids if grid.ys[0] < middle < grid.ys[-1] for x in grid.walls_at(middle)]
         for group in _groups(direction.as_shown(row) if is_mixed else row, walls):
             phrase = _join(group)
             if is_mixed and direction.has_right_to_left(phrase.text):
@@ -47,6 +58,9 @@ def _without_stretched_spaces(rows: list[Row]) -> list[Run]:
             lines[round(phrase.left)].append(phrase)
     phrases = []
     for row in rows:
+        if len(row) < 2 or not any(phrase.text[0].islower() for phrase in row):
+            phrases += row
+            continue
         start = 0
         while start < len(row):
             end = _end_of_line(row, start, lines.get(round(row[start].left), []))
@@ -104,15 +118,14 @@ def _attach_raised_and_lowered(runs: list[Run]) -> None:
     for run in runs:
         levels[round(run.baseline, 1)].append(run)
     baselines = sorted(levels)
-    for baseline in baselines:
-        level = sorted(levels[baseline], key=lambda run: run.left)
-        reach = level[0].size
+    for baseline, above, below in zip(baselines, [-inf, *baselines], [*baselines[1:], inf], strict=False):
+        reach = levels[baseline][0].size
+        if above < baseline - reach and below > baseline + reach:
+            continue
         near = baselines[bisect_left(baselines, baseline - 0.8 * reach) : bisect_right(baselines, baseline + reach)]
         hosts = [host for other in near if abs(other - baseline) > 0.05 * reach for host in levels[other]]
-        if not hosts:
-            continue
         previous = None
-        for run in level:
+        for run in sorted(levels[baseline], key=by_left):
             if previous and previous.shift and run.left - previous.right < 0.4 * run.size and run.size == previous.size:
                 run.shift, run.baseline = previous.shift, previous.baseline
             elif len(run.text) <= 16 and (host := next((host for host in hosts if _bears(host, run)), None)):
@@ -151,7 +164,8 @@ def _groups(row: Row, walls: list[float]) -> list[Row]:
 
 def _belongs_together(group: Row, run: Run, gap: float) -> bool:
     """Accounts set a currency sign at the far side of its column, and lists set a bullet apart from its text."""
-    if len(group) > 2 or len(sign := "".join(part.text for part in group).strip()) != 1:
+    sign = group[0].text.strip()
+    if len(sign) != 1 or any(not part.text.isspace() for part in group[1:]):
         return False
     if sign in CURRENCIES:
         return gap < 10 and bool(AMOUNT.fullmatch(run.text.strip()) or run.text.strip() in DASHES)
@@ -185,7 +199,7 @@ def _join(group: Row) -> Run:
 
 def _shifted(piece: str, shift: int, before: str, after: str) -> str:
     word = piece.strip()
-    if not word or NEEDS_NO_SIGN.fullmatch(word):
+    if not word or NEEDS_NO_SIGN.fullmatch(word) or word in BULLETS:
         return piece
     if after.startswith(("⁄", "/")) and word.isdigit() and (after[0] == "⁄" or len(after) == 1):
         return f" {word}"  # the top of a fraction

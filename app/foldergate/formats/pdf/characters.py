@@ -28,6 +28,10 @@ ACCENTED = re.compile(f"[{''.join(ACCENTS)}][A-Za-zı]")
 
 _get_box = calls.unchecked(raw.FPDFText_GetLooseCharBox)
 _is_unmapped = calls.unchecked(raw.FPDFText_HasUnicodeMapError)
+# A helper does one job at a time, so all pages can share the pointers, which are slow to make.
+BATCH = 4096
+_boxes = (raw.FS_RECTF * BATCH)()
+_box_pointers = [ctypes.byref(box) for box in _boxes]
 
 Places = NDArray[np.intp]
 
@@ -51,11 +55,7 @@ class Characters:
             visible[index], self.letters[index] = True, UNKNOWN
         self.indexes: list[int] = np.flatnonzero(visible).tolist()
 
-        boxes = (raw.FS_RECTF * len(self.indexes))()
-        targets = map(ctypes.byref, repeat(boxes), range(0, ctypes.sizeof(boxes), ctypes.sizeof(raw.FS_RECTF)))
-        list(map(_get_box, repeat(self.layer), self.indexes, targets))
-        sides = np.frombuffer(boxes, np.float32).reshape(-1, 4) * (1, -1, 1, -1)  # so that y grows down the page
-        self.lefts, self.tops, self.rights, self.bottoms = sides.T
+        self.lefts, self.tops, self.rights, self.bottoms = _sides(self.layer, self.indexes)
         self._xs, self._ys = (self.lefts + self.rights) / 2, (self.tops + self.bottoms) / 2
         self._layer = layer
         if "`" in text or not text.isascii():
@@ -122,6 +122,16 @@ class Characters:
 def clean(text: str) -> str:
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return MEANINGLESS.sub(UNKNOWN, text.translate(PLAIN))
+
+
+def _sides(layer: object, indexes: list[int]) -> NDArray[np.float32]:
+    """A row for each side of the characters' boxes, with y growing down the page."""
+    sides = np.empty((4, len(indexes)), np.float32)
+    for start in range(0, len(indexes), BATCH):
+        count = len(list(map(_get_box, repeat(layer), indexes[start : start + BATCH], _box_pointers)))
+        sides[:, start : start + count] = np.frombuffer(_boxes, np.float32).reshape(-1, 4)[:count].T
+    sides[1::2] *= -1
+    return sides
 
 
 def _text(layer: pdfium.PdfTextPage) -> str:
