@@ -95,6 +95,12 @@ def test_years_head_the_figures_on_their_right_and_a_long_label_keeps_its_figure
     assert page(flowed(Table(rows, colWidths=120, style=style))) == lines
 
 
+def test_a_heading_of_two_lines_stays_over_its_figures(page):
+    heading = [(300, 714, "Owned square footage"), (200, 714, "Leased"), (60, 700, "Segment"), (345, 700, "(1)")]
+    cells = [(200, 700, "area"), (60, 682, "Europe"), (200, 682, "74"), (390, 682, "958")]
+    assert page(placed(heading + cells))[1:] == ["| Segment | area | (1) |", "| Europe | 74 | 958 |"]
+
+
 def test_a_cell_with_a_small_picture_is_not_empty(page):
     def tick(canvas):
         canvas.drawInlineImage(Image.new("L", (9, 9)), 300, 681, 10, 10)

@@ -183,6 +183,8 @@ def _is_figure(text: str) -> bool:
 def _are_one(before: Column, after: Column, first_entry: int) -> bool:
     if max(before.cells) < first_entry <= max(after.cells):
         return True
+    if max(before.cells) < min(after.cells) and before.cells[min(before.cells)][-1].right > after.left:
+        return True  # the heading's first line reaches over the figures, and its short second line does not
     size = next(iter(after.cells.values()))[0].size
     return after.left - before.right < 2 * size and not (before.holds_figures() and after.holds_figures())
 
