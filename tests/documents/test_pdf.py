@@ -95,6 +95,12 @@ def test_years_head_the_figures_on_their_right_and_a_long_label_keeps_its_figure
     assert page(flowed(Table(rows, colWidths=120, style=style))) == lines
 
 
+def test_a_heading_of_two_lines_stays_over_its_figures(page):
+    heading = [(300, 714, "Owned square footage"), (200, 714, "Leased"), (60, 700, "Segment"), (345, 700, "(1)")]
+    cells = [(200, 700, "area"), (60, 682, "Europe"), (200, 682, "74"), (390, 682, "958")]
+    assert page(placed(heading + cells))[1:] == ["| Segment | area | (1) |", "| Europe | 74 | 958 |"]
+
+
 def test_a_cell_with_a_small_picture_is_not_empty(page):
     def tick(canvas):
         canvas.drawInlineImage(Image.new("L", (9, 9)), 300, 681, 10, 10)
@@ -212,6 +218,16 @@ def test_a_glyph_with_no_meaning_leaves_a_marker(page):
     line, note = page(written("BT /F 12 Tf 60 700 Td (Result: A250) Tj ET", font))
     assert line == "Result: \ufffd250"
     assert SEE in note
+
+
+def test_a_page_whose_glyphs_have_no_meaning_is_left_to_ocr(page):
+    font = "/Encoding << /Differences [65 /g1 /g2 /g3] >>"
+    [note] = page(written(f"BT /F 12 Tf 60 700 Td ({'ABC CAB ' * 8}) Tj ET", font))
+    assert "fonts do not say which letters" in note and SEE in note
+
+
+def test_signs_from_a_symbol_font_are_not_letters(page):
+    assert page(placed([(60, 700, "Paid"), (86, 700, "✔", "ZapfDingbats", 11)])) == ["Paid ✔"]
 
 
 def test_a_chart_and_a_picture_leave_a_marker_in_their_place(page):
