@@ -120,6 +120,8 @@ class FileCall:
 
     def visible(self, top: str, depth: float, *, include_ignored: bool) -> Generator[tuple[str, Category]]:
         """What the caller can see under a folder that `clear` has passed, level by level."""
+        if root := self.tree.split(top)[0]:
+            os.close(root.open())  # refuses a root that is unavailable, which would otherwise look empty
         with self.folder_handles() as handles:
             for path, kind in self.walker(handles, include_ignored=include_ignored).by_level(top, depth):
                 if self._can_see(handles, path, kind):
