@@ -1,6 +1,7 @@
 """The one door. Tools, resources, prompts and pages reach served files only through a View, and get plain data."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
@@ -43,6 +44,11 @@ class View:
     def find_entry(self, path: str) -> Entry:
         """The folder or file at `path`, with links followed."""
         return self._call.find_entry(path)
+
+    def host_path(self, path: str) -> Path | None:
+        """Where a path that this view gave out lies on the disk. Only a caller on this machine, over stdio, is told."""
+        root, inside = self._call.tree.split(path)
+        return root.path / inside if root and self._call.workspace.takes_host_paths else None
 
     def walk(self, top: str, *, depth: float = 1, include_ignored: bool = True) -> Iterator[Entry]:
         """What lies under a folder that this view gave out, level by level."""
