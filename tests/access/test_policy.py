@@ -1,6 +1,7 @@
 """What the rules mean, asked through `explain` and through every way of reaching a file."""
 
 import random
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -114,7 +115,7 @@ def test_folders_above_a_grant_show_only_the_way_to_it(server):
     assert erin.ok("list_directory", dir_path="code", depth=9).splitlines() == [
         "[DIR] code/app",
         "[DIR] code/app/public",
-        "[FILE] code/app/public/a.txt (5 B)",
+        f"[FILE] code/app/public/a.txt (5 B, {time.strftime('%Y-%m-%d', time.gmtime())})",
     ]
     assert "No such file" in erin.error("list_directory", dir_path="code/hidden")
     assert erin.complete("code/") == ["code/app/"]

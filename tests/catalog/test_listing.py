@@ -21,6 +21,8 @@ def server(shared_site):
     site.write({f"odd/{os.fsdecode(name)}": f"file {number}\n" for number, name in enumerate(ODD_NAMES)})
     site.write({"cafe\u0301.md": "decomposed\n", "Shot 9.41\u202fAM.txt": "narrow space\n"})
     site.write({f"top{number:03}.txt": "" for number in range(120)})
+    for path in site.root.rglob("*"):
+        os.utime(path, (1_600_000_000, 1_600_000_000))
     return site.serve()
 
 
@@ -32,16 +34,16 @@ def client(server):
 def test_folders_come_first_and_levels_in_order(client):
     assert client.ok("list_directory", dir_path="project", depth=3).splitlines() == [
         "[DIR] project/src",
-        "[FILE] project/README.md (4.1 KB)",
+        "[FILE] project/README.md (4.1 KB, 2020-09-13)",
         "[DIR] project/src/deep",
-        "[FILE] project/src/a.py (0 B)",
-        "[FILE] project/src/deep/b.py (1 B)",
+        "[FILE] project/src/a.py (0 B, 2020-09-13)",
+        "[FILE] project/src/deep/b.py (1 B, 2020-09-13)",
     ]
 
 
 def test_ignored_entries_are_counted_and_can_be_asked_for(client):
     assert client.ok("list_directory", dir_path="built").splitlines()[1:] == [
-        "[FILE] built/keep.log (0 B)",
+        "[FILE] built/keep.log (0 B, 2020-09-13)",
         "[2 ignored by .gitignore: include_ignored=true shows them]",
     ]
     assert "built/out/x.o" in client.ok("list_directory", dir_path="built", depth=2, include_ignored="true")
@@ -52,7 +54,7 @@ def test_ignored_entries_are_counted_and_can_be_asked_for(client):
 def test_odd_names_are_listed_on_one_line_and_can_be_pasted_back(server, era):
     client = server.client("alice", era)
     lines = client.ok("list_directory", dir_path="odd").splitlines()
-    paths = [re.fullmatch(r"\[FILE\] (.*) \(7 B\)", line)[1] for line in lines]
+    paths = [re.fullmatch(r"\[FILE\] (.*) \(7 B, .*\)", line)[1] for line in lines]
     assert {"odd/caf\\xe9.txt", "odd/two\\x0alines.txt"} < set(paths)
     assert sorted(client.ok("read_file", file_path=path)[-1] for path in paths) == list("01234")
     assert sorted(client.complete("odd/")) == sorted(paths)
@@ -78,7 +80,7 @@ def test_a_huge_folder_is_paged(site):
     offset = int(re.search(r"offset=(\d+)", first[-1])[1])
     assert offset == len(first) - 1
     assert client.ok("list_directory", offset=offset).startswith(f"[FILE] {offset:06} ")
-    assert client.ok("list_directory", offset=99_999) == "[FILE] 099999 (0 B)"
+    assert client.ok("list_directory", offset=99_999).startswith("[FILE] 099999 (0 B, ")
 
     with INotify() as watch:
         watch.add_watch(site.root, flags.ACCESS | flags.ONLYDIR)

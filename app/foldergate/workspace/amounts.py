@@ -1,5 +1,6 @@
 """Sizes and times as callers read them."""
 
+import time
 from datetime import UTC, datetime
 
 EDITABLE_BYTES = 16 * 2**20
@@ -13,6 +14,10 @@ def show_size(size: float) -> str:
         if size < 1023.95:
             break
     return f"{size:.1f} {unit}"
+
+
+def show_date(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
 
 
 def show_time(seconds: float) -> str:

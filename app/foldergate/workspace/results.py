@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     path: str
     kind: EntryType
     size: int | None = None  # a file's, in a page of a listing
+    modified: float | None = None  # likewise. A folder has none: its time would tell of hidden files in it
 
     @property
     def name(self) -> str:

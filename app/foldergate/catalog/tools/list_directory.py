@@ -4,7 +4,7 @@ from pydantic import Field
 
 from foldergate.catalog.render import fitted, next_call, with_footer
 from foldergate.catalog.tool import Arguments, tool
-from foldergate.workspace.amounts import show_size
+from foldergate.workspace.amounts import show_date, show_size
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Entry
 from foldergate.workspace.view import View
@@ -22,8 +22,8 @@ class ListDirectory(Arguments):
 
 @tool("List a folder")
 def list_directory(view: View, arguments: ListDirectory) -> str:
-    """List a folder's files with their sizes, and its folders. Start here to get your bearings. To look for a file
-    by name at any depth, use find_files instead."""
+    """List a folder's files with their sizes and dates, and its folders. Start here to get your bearings. To look for
+    a file by name at any depth, use find_files instead."""
     return listing(view, arguments.dir_path, arguments.depth, arguments.offset, arguments.include_ignored)
 
 
@@ -50,5 +50,8 @@ def listing(view: View, dir_path: str, depth: int = 1, offset: int = 0, include_
 
 
 def _line(entry: Entry) -> str:
-    size = "" if entry.size is None else f" ({show_size(entry.size)})"
-    return f"{_LABELS[entry.kind]} {show(entry.path)}{size}"
+    line = f"{_LABELS[entry.kind]} {show(entry.path)}"
+    if entry.size is None:
+        return line
+    date = "" if entry.modified is None else f", {show_date(entry.modified)}"
+    return f"{line} ({show_size(entry.size)}{date})"

@@ -55,7 +55,7 @@ def list_folder(call: FileCall, dir_path: str, depth: int, offset: int, limit: i
             _kept[key] = walk
             for old in list(_kept)[:-_MOST_KEPT]:
                 _kept.pop(old, None)
-        entries = [Entry(path, ENTRY_TYPES[kind], _size(handles, path, kind)) for path, kind in page]
+        entries = [_entry(handles, path, kind) for path, kind in page]
     skipped = Skipped(ignored=walk.skipped[Category.IGNORED], unreadable_folders=walk.skipped[Category.UNREADABLE])
     return Page(entries, skipped, page[-1][0] if not walk.is_whole and len(page) <= limit else None)
 
@@ -90,7 +90,9 @@ def _stamp(handles: FolderHandles, folder: str) -> Stamp:
     return Stamp.of(os.fstat(handles.open(folder)))
 
 
-def _size(handles: FolderHandles, path: str, kind: Category) -> int | None:
-    with suppress(OSError):  # a file that went away meanwhile is listed without its size
-        return handles.status(path).st_size if kind is Category.FILE else None
-    return None
+def _entry(handles: FolderHandles, path: str, kind: Category) -> Entry:
+    if kind is Category.FILE:
+        with suppress(OSError):  # a file that went away meanwhile is listed without its size and time
+            status = handles.status(path)
+            return Entry(path, "file", status.st_size, status.st_mtime)
+    return Entry(path, ENTRY_TYPES[kind])
