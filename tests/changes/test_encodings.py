@@ -4,10 +4,6 @@ import codecs
 
 import pytest
 
-from foldergate.errors import Refusal
-from foldergate.formats.encodings import chosen, detect
-from foldergate.workspace.changes.splicing import Original, Splice
-
 TABLE = "".join(f"{number};Müller;Köln;Größe geändert\r\n" for number in range(40))
 
 
@@ -43,15 +39,13 @@ def test_no_accent_is_added_while_the_encoding_is_in_doubt(sandbox, content, cau
     assert file.read_bytes() == content.replace(b"end", b"stop")
 
 
-def appended(content, name, text):
-    original = Original(content, chosen(name, detect(content)))
-    return original.with_splices([Splice(len(original.text), len(original.text), text)])
-
-
-def test_an_edit_uses_the_named_encoding_only_if_the_file_does():
+def test_an_edit_uses_the_named_encoding_only_if_the_file_does(sandbox):
     both = TABLE.encode("cp1252") + "Jürgen;".encode()
-    assert appended(both, "cp1252", "ë") == both + b"\xeb"
-    assert appended(both, "utf-8", "ë") == both + "ë".encode()
-    for content, name in ((TABLE.encode(), "cp1252"), (TABLE.encode("cp1252"), "utf-8")):
-        with pytest.raises(Refusal, match="rest of the file is not in"):
-            appended(content, name, "ë")
+    for name in ("cp1252", "utf-8"):
+        file = sandbox.put("a.csv", both + b"end")
+        sandbox.edit("a.csv", "end", "ë", encoding=name)
+        assert file.read_bytes() == both + "ë".encode(name)
+    for stored, name in (("utf-8", "cp1252"), ("cp1252", "utf-8")):
+        sandbox.put("a.csv", f"{TABLE}end".encode(stored))
+        refusal = sandbox.refused("edit_file", file_path="a.csv", old_text="end", new_text="ë", encoding=name)
+        assert "rest of the file is not in" in refusal

@@ -1,14 +1,10 @@
 """Text files as programs save them: old code pages, mixed encodings and NULs, through reads and searches."""
 
 import codecs
-import os
 
 import pytest
 
-from foldergate.disk.files import OpenFile
-from foldergate.errors import Refusal
 from foldergate.workspace.amounts import EDITABLE_BYTES
-from foldergate.workspace.text import Text
 
 ROWS = [f"{number};Müller;Köln;Größe geändert" for number in range(40)]
 TABLE = "\r\n".join(ROWS) + "\r\n"
@@ -101,27 +97,23 @@ def test_a_huge_log_may_start_with_nuls_and_change_its_encoding(shared_site, cli
     (shared_site.root / "huge/app.log").unlink()
 
 
-def shown(tmp_path, content, name):
-    path = tmp_path / "sample"
-    path.write_bytes(content)
-    with OpenFile("sample", os.open(path, os.O_RDONLY), path.stat()) as file:
-        text = Text(file, encoding_name=name)
-        return text.encoding.label, "".join(block for _, block in text.blocks())
-
-
-def test_a_caller_can_name_the_encoding_to_read_with(tmp_path):
-    label, text = shown(tmp_path, RUSSIAN.encode("cp1251") + "Новая строка\n".encode(), "Windows-1251")
-    assert label == "windows-1251" and text.startswith(RUSSIAN)
-    assert shown(tmp_path, "東京".encode("utf-16-le"), "utf-16") == ("utf-16le", "東京")
-    assert shown(tmp_path, codecs.BOM_UTF16_BE + "é".encode("utf-16-be"), "utf-16") == ("utf-16be with BOM", "é")
+def test_a_caller_can_name_the_encoding_to_read_with(read, client):
+    lines = read("named.txt", RUSSIAN.encode("cp1251") + "Новая строка\n".encode(), encoding="Windows-1251")
+    assert lines[0] == RUSSIAN.strip()
+    assert "encoding=windows-1251\n" in client.ok("read_file", file_path="named.txt", encoding="cp1251")
+    assert read("little.txt", "東京".encode("utf-16-le"), encoding="utf-16") == ["東京"]
+    assert read("big.txt", codecs.BOM_UTF16_BE + "é".encode("utf-16-be"), encoding="utf-16") == ["é"]
 
 
 @pytest.mark.parametrize("name", ["klingon", "base64", "unicode_escape", "a\0b"])
-def test_an_unknown_encoding_is_refused_with_examples(tmp_path, name):
-    with pytest.raises(Refusal, match=r"not known\. .*windows-1252"):
-        shown(tmp_path, b"a", name)
+def test_an_unknown_encoding_is_refused_with_examples(shared_site, client, name):
+    shared_site.write({"plain.txt": "a"})
+    refusal = client.error("read_file", file_path="plain.txt", encoding=name)
+    assert "not known" in refusal and "windows-1252" in refusal
 
 
-def test_a_byte_order_mark_outranks_the_caller(tmp_path):
-    with pytest.raises(Refusal, match="byte order mark says that it is utf-8"):
-        shown(tmp_path, "é".encode("utf-8-sig"), "cp1252")
+def test_a_byte_order_mark_outranks_the_caller(shared_site, client):
+    shared_site.write({"marked.txt": "é".encode("utf-8-sig")})
+    assert "byte order mark says that it is utf-8" in client.error(
+        "read_file", file_path="marked.txt", encoding="cp1252"
+    )

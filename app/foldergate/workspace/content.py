@@ -39,15 +39,15 @@ class Content:
         self._text: Text | None = None
         self.path, self.size = file.path, file.size
 
-    def text(self) -> Text:
-        """Raises Binary if the file has none."""
+    def text(self, encoding: str = "") -> Text:
+        """Raises Binary if the file has none. `encoding` is the caller's choice; a document needs none."""
         if self._text is None:
             if self.size > _QUICK_BYTES or is_document(self.path):
                 self._call.expect_slow_work()
             if is_document(self.path):
                 self._text = DocumentText(self._file, self._documents.text(*self._job))
             else:
-                self._text = Text(self._file)
+                self._text = Text(self._file, encoding_name=encoding)
         if self._text.encoding.codec is None:
             raise self._binary(self._text.encoding.media_type)
         return self._text

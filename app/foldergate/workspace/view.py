@@ -81,10 +81,25 @@ class View:
         return writing.write(self._call, path, content, expected_version)
 
     def edit(
-        self, path: str, old: str, new: str, *, replace_all: bool, dry_run: bool, expected_version: str = ""
+        self,
+        path: str,
+        old: str,
+        new: str,
+        *,
+        replace_all: bool,
+        dry_run: bool,
+        expected_version: str = "",
+        encoding: str = "",
     ) -> Change:
         return writing.edit(
-            self._call, path, old, new, replace_all=replace_all, dry_run=dry_run, expected_version=expected_version
+            self._call,
+            path,
+            old,
+            new,
+            replace_all=replace_all,
+            dry_run=dry_run,
+            expected_version=expected_version,
+            encoding=encoding,
         )
 
     def move(self, source: str, destination: str, *, allow_wider_access: bool = False) -> Change:

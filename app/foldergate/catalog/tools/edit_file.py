@@ -16,6 +16,7 @@ class EditFile(Arguments):
     replace_all: bool = Field(default=False, description="Replace every occurrence, rather than require just one")
     dry_run: bool = Field(default=False, description="Show the lines as they would be, and write nothing")
     expected_version: str = Field(default="", description="Refuse if the file is no longer at this version")
+    encoding: str = Field(default="", description="The encoding that you gave read_file, if any")
 
 
 @tool("Edit a file", needs=("write",), destructive=True, idempotent=False)
@@ -30,6 +31,7 @@ def edit_file(view: View, arguments: EditFile) -> str:
         replace_all=arguments.replace_all,
         dry_run=arguments.dry_run,
         expected_version=arguments.expected_version,
+        encoding=arguments.encoding,
     )
     name, count = show(change.path), counted(change.replacements, "replacement")
     headline = f"Dry run: {count} in {name}, which is unchanged." if arguments.dry_run else f"Edited {name}: {count}."

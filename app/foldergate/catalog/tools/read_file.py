@@ -18,6 +18,7 @@ class ReadFile(Arguments):
         default=1, description="First line, from 1. Negative counts from the end: -20 is the last 20"
     )
     start_column: int = Field(default=1, ge=1, le=10**15, description="Where to go on in a line that was cut")
+    encoding: str = Field(default="", description="Only if the text looks wrong: its encoding, such as windows-1251")
 
 
 @tool("Read a file", quick=True)
@@ -27,7 +28,7 @@ def read_file(view: View, arguments: ReadFile) -> Result:
     PowerPoint and notebook files are read as text, and images are shown."""
     with view.open(arguments.file_path) as file:
         try:
-            text = file.text()
+            text = file.text(arguments.encoding)
         except Binary as binary:
             return file.picture() or str(binary)
         window = file.lines(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from foldergate.errors import Refusal
-from foldergate.formats.encodings import GZIP_SUFFIXES, detect
+from foldergate.formats.encodings import GZIP_SUFFIXES, chosen, detect
 from foldergate.formats.names import SAVED_AS_TEXT, is_document
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk, matching
@@ -68,6 +68,7 @@ def edit(
     replace_all: bool,
     dry_run: bool,
     expected_version: str,
+    encoding: str = "",
 ) -> Change:
     with claimed(call, Aim(file_path, "write")) as (location,):
         if not old_text:
@@ -76,7 +77,7 @@ def edit(
                 "and repeat it in new_text. To fill an empty file, use write_file.",
                 "old_text is empty",
             )
-        old, original = _open(call, location)
+        old, original = _open(call, location, encoding)
         if expected_version:
             _check_version(location, old, expected_version)
         text = original.text
@@ -145,11 +146,13 @@ def _replace(
     return change
 
 
-def _open(call: FileCall, location: Location) -> tuple[Snapshot, Original]:
+def _open(call: FileCall, location: Location, encoding_name: str = "") -> tuple[Snapshot, Original]:
     if not location.is_folder:
         _check_is_text(location)
     old = take_to_replace(call, location)
     encoding = detect(old.content)
+    if encoding_name:
+        encoding = chosen(encoding_name, encoding)
     if encoding.codec is None:
         raise _not_text(location, f"a binary file ({encoding.media_type})")
     return old, Original(old.content, encoding)
