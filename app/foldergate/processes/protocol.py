@@ -34,3 +34,9 @@ def with_content(handle: int, size: int, function: str, *arguments: str) -> Repl
         content = file.read(size)
     reply: Reply = pkgutil.resolve_name(function)(content, *arguments)
     return reply
+
+
+def with_bytes(_handle: None, content: bytes, function: str, *arguments: str) -> Reply:
+    """The same for bytes that the owner holds."""
+    reply: Reply = pkgutil.resolve_name(function)(content, *arguments)
+    return reply

@@ -1,6 +1,7 @@
 """Everything that is needed to put a file, a link or an empty folder back."""
 
 import os
+import re
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import EntryType
 from foldergate.workspace.text import content_version
+
+_VERSION = re.compile("[0-9a-f]{12}")
 
 
 class Snapshot(NamedTuple):
@@ -68,6 +71,18 @@ def take_to_replace(call: FileCall, location: Location) -> Snapshot:
     if not location.status.st_mode & 0o222 or not os.access(location.names[0], os.W_OK, dir_fd=location.folder):
         raise Refusal(f"{show(location.asked)} is read-only on the disk, so it was not changed.", "read-only file")
     return snapshot._replace(state_path=call.workspace.settings.state_path)
+
+
+def check_version(location: Location, old: Snapshot, expected_version: str) -> None:
+    if not _VERSION.fullmatch(expected_version):
+        message = "expected_version is not a version. Give the 12 characters that follow version= in read_file's reply."
+        raise Refusal(message, "not a version")
+    if expected_version != old.version:
+        # The present version is withheld, or a model would send it back without reading what changed.
+        raise Refusal(
+            f"{show(location.path)} has changed since that version was read, so nothing was written. Read it again.",
+            "version changed",
+        )
 
 
 def check_no_writer(location: Location, file: OpenFile) -> bool:

@@ -1,7 +1,6 @@
 """Writing a whole text file, and editing part of one."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from foldergate.errors import Refusal
@@ -11,14 +10,13 @@ from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk, matching
 from foldergate.workspace.changes.excerpts import touched_lines
 from foldergate.workspace.changes.intent import recorded
-from foldergate.workspace.changes.snapshots import Snapshot, take_to_replace
+from foldergate.workspace.changes.snapshots import Snapshot, check_version, take_to_replace
 from foldergate.workspace.changes.splicing import Original, Splice, check_size, difference, flat, spliced
 from foldergate.workspace.changes.targets import claimed
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change
 
-_VERSION = re.compile("[0-9a-f]{12}")
 # Left out are the names that text files have too, such as .key, .dot, .obj, .ts, .db and .bin.
 _NOT_TEXT = {
     "an image": "png jpg jpeg jfif gif webp bmp tif tiff ico icns heic heif avif jxl jp2 psd xcf dng cr2 nef emf wmf",
@@ -53,7 +51,7 @@ def write(call: FileCall, file_path: str, content: str, expected_version: str) -
                 "To change a part of it, use edit_file.",
                 "exists",
             )
-        _check_version(location, old, expected_version)
+        check_version(location, old, expected_version)
         if matching.is_numbered_copy(content, original.text):
             raise _pasted_numbers("content")
         return _replace(call, location, old, original, [difference(original.text, content)])
@@ -79,7 +77,7 @@ def edit(
             )
         old, original = _open(call, location, encoding)
         if expected_version:
-            _check_version(location, old, expected_version)
+            check_version(location, old, expected_version)
         text = original.text
         # Lines that end in CR CR LF, as in many a CSV from Windows, are shown with one CR and copied with it.
         if "\r\n" not in old_text or old_text not in text:
@@ -180,18 +178,6 @@ def _check_is_notebook(name: str, content: str) -> None:
 
 def _not_text(location: Location, what: str) -> Refusal:
     return Refusal(f"{show(location.path)} is {what}. Only plain text files can be written or edited.", "not text")
-
-
-def _check_version(location: Location, old: Snapshot, expected_version: str) -> None:
-    if not _VERSION.fullmatch(expected_version):
-        message = "expected_version is not a version. Give the 12 characters that follow version= in read_file's reply."
-        raise Refusal(message, "not a version")
-    if expected_version != old.version:
-        # The present version is withheld, or a model would send it back without reading what changed.
-        raise Refusal(
-            f"{show(location.path)} has changed since that version was read, so nothing was written. Read it again.",
-            "version changed",
-        )
 
 
 def _pasted_numbers(parameter: str) -> Refusal:

@@ -60,6 +60,11 @@ class Documents:
         sections, may_have_gaps = self._result(job, file, user, deadline).details()
         return Outline([Section(*fields) for fields in sections], may_have_gaps)
 
+    def run(self, job: str, content: bytes, arguments: tuple[str, ...], user: str | None, deadline: Deadline) -> Reply:
+        """For a job that changes or makes a document. Its result is not cached, and it ends at the deadline."""
+        call = content, f"foldergate.formats.{job}", *arguments
+        return self._pool.run(Job("foldergate.processes.protocol:with_bytes", call, self._sandbox()), user, deadline)
+
     def _result(self, job: tuple[str, ...], file: OpenFile, user: str | None, deadline: Deadline) -> Stored:
         try:
             if file.size == 0:
