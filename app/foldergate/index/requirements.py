@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from foldergate.index.syntax import Token, character, tokens
+from foldergate.index.prose import Style, letters, widened
+from foldergate.index.syntax import Token, character, in_either_form, tokens
 
 WORD_EDGE = "\n"  # in a Text; no pattern may hold a real line break
 
@@ -37,6 +38,13 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Letters:
+    """A run of the `letters` of a file that is prose."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class AllOf:
     parts: tuple["Requirement", ...]
 
@@ -46,8 +54,10 @@ class AnyOf:
     parts: tuple["Requirement", ...]
 
 
-Requirement = Text | Shape | AllOf | AnyOf
+Requirement = Text | Shape | Letters | AllOf | AnyOf
 NOTHING = AllOf(())
+# A signature holds these, which no text's letters can, to say what kind of file it is of.
+IS_PROSE, HAS_TYPOGRAPHY = Letters("<this is prose>"), Letters("[with typography]")
 
 _Part = frozenset[str] | Requirement  # every spelling of a piece of the pattern, or failing that what it needs
 _EMPTY = frozenset([""])
@@ -56,6 +66,15 @@ _BREAK, _WORD, _SPACE = frozenset([2 * WORD_EDGE]), frozenset("a"), frozenset(" 
 
 
 def requirement_of(pattern: str) -> Requirement:
+    """Met by a file that matches the pattern as it is, and by prose that matches it widened."""
+    exact, wide = _exact_requirement(in_either_form(pattern)), widened(pattern, Style.TEXT)
+    if wide is None:
+        return exact
+    kind = HAS_TYPOGRAPHY if wide.needs_typography else IS_PROSE
+    return AnyOf((exact, AllOf((kind, _Letters(iter(tokens(pattern) or [])).requirement()))))
+
+
+def _exact_requirement(pattern: str) -> Requirement:
     found = tokens(pattern)
     if found is None:
         return NOTHING
@@ -143,6 +162,19 @@ class _Texts(_Deriver):
         else:
             return _BREAK if _SPACE_CLASS.fullmatch(token.text) else NOTHING
         return NOTHING if self._any_case and any(map(_case_may_be_unknown, members)) else frozenset(members)
+
+
+class _Letters(_Deriver):
+    def __init__(self, found: Iterator[Token]) -> None:
+        super().__init__(found, (_EMPTY,))
+
+    def _make(self, spelling: str) -> Requirement:
+        return Letters(spelling)
+
+    def _atom(self, token: Token) -> _Part:
+        if token.kind == "character":
+            return NOTHING if _case_may_be_unknown(character(token)) else frozenset([letters(character(token))])
+        return NOTHING if token.kind == "class" and not _SPACE_CLASS.fullmatch(token.text) else _EMPTY
 
 
 class _Shapes(_Deriver):

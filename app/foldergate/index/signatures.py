@@ -11,7 +11,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from foldergate.index.requirements import WORD_EDGE, AllOf, Requirement, Shape, Text
+from foldergate.index.prose import Style, has_typography, letters
+from foldergate.index.requirements import HAS_TYPOGRAPHY, IS_PROSE, WORD_EDGE, AllOf, Letters, Requirement, Shape, Text
 
 Bits = NDArray[np.uint8]
 
@@ -41,6 +42,20 @@ def _hashes(text: str, any_case: bool) -> Iterator[NDArray[np.int64]]:
     yield from _runs(folded, 6, 0x165667B19E3779F9)
     if not any_case:
         yield from _runs(text.encode(errors="replace"), 4, 0xC2B2AE3D27D4EB4F)
+
+
+def _letter_runs(text: str) -> Iterator[NDArray[np.int64]]:
+    data = text.encode()
+    yield from _runs(data, 3, 0xA0761D6478BD642F)
+    yield from _runs(data, 6, 0xE7037ED1A0B428DB)
+
+
+def _prose(block: str, style: Style) -> Iterator[NDArray[np.int64]]:
+    if style is not Style.EXACT:
+        yield from _letter_runs(letters(block))
+        yield from _letter_runs(IS_PROSE.text)
+        if style is not Style.TEXT or has_typography(block):
+            yield from _letter_runs(HAS_TYPOGRAPHY.text)
 
 
 def _runs(data: bytes, length: int, multiplier: int) -> Iterator[NDArray[np.int64]]:
@@ -92,13 +107,14 @@ def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values
 
 
-def signature(blocks: Iterable[str], *, roomy: bool = False) -> bytes:
+def signature(blocks: Iterable[str], style: Style = Style.EXACT, *, roomy: bool = False) -> bytes:
     """A `roomy` one is twice the size, and lets a short string through far less often."""
     table = np.zeros(0, np.bool_)
     for block in blocks:
-        if not len(table):  # only a full block is followed by another, and that fills the largest table
+        if not len(table):  # a file of several blocks starts with a full one, and that fills the largest table
             table = np.zeros(1 << min(_HASH_BITS, max(_MIN_BITS, (4 * len(block)).bit_length() + roomy)), np.bool_)
-        for hashes in chain(_hashes(block, any_case=False), _short_words(f"\n{block}\n"), [_chains(block)]):
+        exact = chain(_hashes(block, any_case=False), _short_words(f"\n{block}\n"), [_chains(block)])
+        for hashes in chain(exact, _prose(block, style)):
             hashes &= len(table) - 1
             table[hashes] = True
     if not len(table):
@@ -128,7 +144,7 @@ def turned(signatures: Sequence[bytes | memoryview]) -> Bits:
 
 def may_hold(matrices: Sequence[Bits], requirement: Requirement) -> Bits | None:
     """A packed bit for each file of the matrices in turn: whether it may meet `requirement`. None if all may."""
-    if isinstance(requirement, Text | Shape):
+    if isinstance(requirement, Text | Shape | Letters):
         probes = _probes(requirement)
         if not len(probes) or not matrices:
             return None
@@ -143,9 +159,11 @@ def may_hold(matrices: Sequence[Bits], requirement: Requirement) -> Bits | None:
     return result
 
 
-def _probes(requirement: Text | Shape) -> NDArray[np.int64]:
+def _probes(requirement: Text | Shape | Letters) -> NDArray[np.int64]:
     if isinstance(requirement, Shape):
         probes = _chains(requirement.text)
+    elif isinstance(requirement, Letters):
+        probes = np.concatenate([np.zeros(0, np.int64), *_letter_runs(requirement.text)])
     else:
         probes = np.concatenate(
             [*_hashes(requirement.text.replace(WORD_EDGE, ""), requirement.any_case), *_short_words(requirement.text)]

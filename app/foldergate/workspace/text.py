@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from foldergate.disk.files import OpenFile, Stamp
 from foldergate.formats.encodings import GZIP_SUFFIXES, Encoding, as_utf8, chosen, detect, ends_lines_in_cr
+from foldergate.formats.mixed import census
 from foldergate.workspace.amounts import EDITABLE_BYTES
 from foldergate.workspace.documents.cache import Stored
 
 BLOCK_BYTES = 2**20
 _MOST_LEADING_NULS = 64 * 2**20
+_PARAGRAPH_ENDS = ("\n\n", "\n\r\n", " ---\n")  # the last ends the line that starts a page
+_LONGEST_PARAGRAPH = 16 * 1024
 
 
 def content_version(content: bytes) -> str:
@@ -45,6 +48,7 @@ class Text:
         """Given the `encoding`, nothing is examined, and `version` is empty. `encoding_name` is a caller's choice."""
         self.file = file
         self.size = file.size
+        self._last_guessed = b""
         if file.path.lower().endswith(GZIP_SUFFIXES):
             encoding = Encoding(None, media_type="application/gzip")
         facts = _Facts("", encoding) if encoding else _known.get(file.stamp)
@@ -73,11 +77,19 @@ class Text:
             is_last = len(data) < BLOCK_BYTES or offset + len(data) >= self.size
             if not is_last:
                 data = data[: self._last_line_end(data)]
-            text, used = self._encoding_of(data, is_last).decode(data, is_last)
+            encoding = self._encoding_of(data, is_last)
+            self._last_guessed = data if encoding.is_guessed and not encoding.is_wide else b""
+            text, used = encoding.decode(data, is_last)
             yield offset, self._with_lf(text)
             if is_last:
                 return
             offset += used
+
+    def last_block_as_utf8(self) -> str:
+        """A second reading of the block last given. Old encodings spell UTF-8 by chance, so a guess can miss some."""
+        if not self._last_guessed or not census(self._last_guessed).letters:
+            return ""
+        return self._with_lf(self._last_guessed.decode("utf-8", "replace"))
 
     def line_map(self, check: Callable[[], None]) -> LineMap:
         """Count the lines, calling `check` between blocks."""
@@ -125,7 +137,13 @@ class Text:
         return found
 
     def _last_line_end(self, data: bytes) -> int:
-        newline = "\n".encode(self.encoding.codec or "utf-8")
+        """That of a paragraph if one is near, since a search follows a phrase across wraps only within a block."""
+        codec = self.encoding.codec or "utf-8"
+        newline = "\n".encode(codec)
+        for end in (end.encode(codec) for end in _PARAGRAPH_ENDS):
+            at = data.rfind(end, -_LONGEST_PARAGRAPH)
+            if at >= 0 and at % len(newline) == 0:
+                return at + len(end)
         at = data.rfind(newline)
         while at > 0 and at % len(newline):  # in UTF-16 the same bytes can straddle two characters
             at = data.rfind(newline, 0, at + len(newline) - 1)

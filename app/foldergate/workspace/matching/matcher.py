@@ -26,39 +26,39 @@ class Line(NamedTuple):
     number: int
     start: int  # its offset in the block
     text: str
+    wraps: int = 0  # how many more lines the match runs through
 
 
-@lru_cache(maxsize=16)
-def _compile(pattern: str) -> _Test:
+@lru_cache(maxsize=32)
+def compiled(pattern: str) -> _Test:
+    """Raises a Refusal if the engine does not take the pattern."""
     schema = core_schema.str_schema(pattern=f"(?m){pattern}", regex_engine="rust-regex")
-    return SchemaValidator(schema).isinstance_python
+    try:
+        return SchemaValidator(schema).isinstance_python
+    except SchemaError as error:
+        cause = str(error).rpartition("rror: ")[2].strip().rstrip(".")
+        raise _rejected(f"is not a valid regular expression: {cause}. The syntax is ripgrep's. {_AS_TYPED}") from None
 
 
 def _or_anything(pattern: str) -> _Test:
     """For a pattern made from a valid one, which can still be past the engine's limits of size and nesting."""
     try:
-        return _compile(pattern)
-    except SchemaError:
-        return _compile("")
+        return compiled(pattern)
+    except Refusal:
+        return compiled("")
 
 
 class Matcher:
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, *, allow_line_breaks: bool = False) -> None:
         self._pattern = pattern
-        try:
-            self._matches = _compile(pattern)
-        except SchemaError as error:
-            cause = str(error).rpartition("rror: ")[2].strip().rstrip(".")
-            raise _rejected(
-                f"is not a valid regular expression: {cause}. The syntax is ripgrep's. {_AS_TYPED}"
-            ) from None
+        self._matches = compiled(pattern)
         tokens = syntax.tokens(pattern) or []
-        if any(token.kind == "character" and syntax.character(token) == "\n" for token in tokens):
+        characters = "".join(syntax.character(token) for token in tokens if token.kind == "character")
+        if "\n" in characters and not allow_line_breaks:
             advice = "Search for one of the lines, with context_lines." if "\n" in pattern else _AS_TYPED
             raise _rejected(f"holds a line break, and lines are matched one at a time. {advice}")
 
-        is_plain = tokens and all(token.kind == "character" for token in tokens)
-        self._plain = "".join(map(syntax.character, tokens)) if is_plain else None
+        self._plain = characters if len(characters) == len(tokens) else None
 
     def may_match(self, lines: str | bytes) -> bool:
         """False only if none of the lines matches. Bytes must be ASCII."""
@@ -75,16 +75,23 @@ class Matcher:
     def _matching_lines(self, block: str, number: int, backwards: bool) -> Iterator[Line]:
         position = 0
         for start, end in self._sifted(block, 0, len(block) - block.endswith("\n"), backwards) if block else ():
-            piece = block[start:end]
             number += block.count("\n", position, start) - block.count("\n", start, position)
             position = start
-            lines = piece.split("\n")
-            # The sieve goes first, because it is the faster even on one line.
-            sieve = self._ascii_sieve if piece.isascii() else self.may_match
-            indexes = list(compress(range(len(lines)), map(sieve, lines)))
-            for index in reversed(indexes) if backwards else indexes:
-                if self._matches(lines[index]):
-                    yield Line(number + index, start + sum(map(len, lines[:index])) + index, lines[index])
+            lines = self._matches_in(block, start, end, number)
+            yield from reversed(list(lines)) if backwards else lines
+
+    def _matches_in(self, block: str, start: int, end: int, number: int) -> Iterator[Line]:
+        piece = block[start:end]
+        lines = piece.split("\n")
+        # The sieve goes first, because it is the faster even on one line.
+        sieve = self._ascii_sieve if piece.isascii() else self.may_match
+        for index in compress(range(len(lines)), map(sieve, lines)):
+            if self._matches(lines[index]):
+                yield Line(number + index, start + sum(map(len, lines[:index])) + index, lines[index])
+
+    def _reach(self, block: str, end: int) -> int:
+        """How far a match can go that starts in the line which ends at `end`."""
+        return end
 
     def match_end(self, line: str, start: int) -> int | None:
         """Where the earliest match that begins at `start` or later ends."""
@@ -106,7 +113,7 @@ class Matcher:
             start = cut + 1
         spans.append((start, end))
         for start, end in reversed(spans) if backwards else spans:
-            if len(spans) > 1 and not self.may_match(block[start:end]):
+            if len(spans) > 1 and not self.may_match(block[start : self._reach(block, end)]):
                 continue
             if level + 1 < len(_PIECES):
                 yield from self._sifted(block, start, end, backwards, level + 1)

@@ -4,7 +4,6 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import accumulate, islice, pairwise
 from typing import Any, Self
 
@@ -14,17 +13,18 @@ from foldergate.errors import Refusal, TimedOut
 from foldergate.formats.outline import enclosing, has_outline
 from foldergate.formats.sections import innermost
 from foldergate.index.entries import NO_STAMP, Task, encoding_as_json, encoding_from_json
+from foldergate.index.prose import Style, style_of
 from foldergate.processes.protocol import Reply
 from foldergate.workspace.documents import sections_of
 from foldergate.workspace.matching.matcher import Line, Matcher
+from foldergate.workspace.matching.readings import matching_lines, readings
 from foldergate.workspace.matching.source import Batch, NotExtracted, Source, open_file, plain_ascii
+from foldergate.workspace.matching.wraps import matcher_for
 from foldergate.workspace.results import Hit, Query
 
 LONGEST_SHOWN = 400  # characters; of a longer line, only the stretches around its matches are shown
 _BEFORE_END, _AFTER_END = 80, 120
 _MOST_STRETCHES = 4
-
-_matcher = lru_cache(maxsize=4)(Matcher)  # a search comes in many batches
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Findings:
 
 def scan(handed: int | None, batch: Batch, query: Query, skip: int, limit: int, deadline: float) -> Reply:
     """The first `limit` hits after the first `skip`."""
-    matcher = _matcher(query.pattern)
+    matcher_for(query.pattern, Style.EXACT)  # refuses a wrong pattern
     found = Findings()
     with FolderHandles(batch.tree) as handles:
         for number, task in enumerate(batch.tasks):
@@ -62,6 +62,7 @@ def scan(handed: int | None, batch: Batch, query: Query, skip: int, limit: int, 
                 if time.monotonic() > deadline:
                     raise TimedOut
                 with open_file(handles, path) as file:
+                    matcher = matcher_for(query.pattern, style_of(path, is_document=False))
                     if (content := plain_ascii(file, task)) is not None and not matcher.may_match(content):
                         found.searched += 1  # as most files do, so this way is kept short
                         found.last_done = path
@@ -72,8 +73,9 @@ def scan(handed: int | None, batch: Batch, query: Query, skip: int, limit: int, 
                     if source.is_binary:
                         found.binary += 1
                     else:
+                        matcher = matcher_for(query.pattern, style_of(path, source.document is not None))
                         # The lines of a file without a match need not even be counted.
-                        if content is not None or any(map(matcher.may_match, source.blocks())):
+                        if content is not None or any(map(matcher.may_match, readings(source))):
                             _collect(found, path, source, matcher, query, skip - found.passed, limit - len(found.hits))
                         found.searched += 1
             except NotExtracted:
@@ -102,9 +104,9 @@ def load_parsers(_: None) -> Reply:
 def _collect(found: Findings, path: str, source: Source, matcher: Matcher, query: Query, skip: int, limit: int) -> None:
     wanted = 1 if query.files_only else skip + limit
     if query.from_end and not query.files_only:
-        matching: Iterator[Line] = reversed(deque(_lines(source, matcher, last=wanted), wanted))
+        matching: Iterator[Line] = reversed(deque(_lines(source, matcher, query.pattern, last=wanted), wanted))
     else:
-        matching = islice(_lines(source, matcher), wanted)
+        matching = islice(_lines(source, matcher, query.pattern), wanted)
     passed = sum(1 for _ in islice(matching, skip))
     lines = list(matching)
     if query.files_only:
@@ -114,21 +116,26 @@ def _collect(found: Findings, path: str, source: Source, matcher: Matcher, query
     found.passed += passed
 
 
-def _lines(source: Source, matcher: Matcher, last: int | None = None) -> Iterator[Line]:
+def _lines(source: Source, matcher: Matcher, pattern: str, last: int | None = None) -> Iterator[Line]:
     """The matching lines in order: all of them, or only the `last` few of each block."""
     first, previous = 1, ""
     for block in source.blocks():
         first += previous.count("\n")
         previous = block
         if last is None:
-            yield from matcher.lines(block, first)
+            yield from matching_lines(source, matcher, pattern, block, first)
         else:
-            yield from reversed(list(islice(matcher.lines(block, first, backwards=True), last)))
+            yield from reversed(
+                list(islice(matching_lines(source, matcher, pattern, block, first, backwards=True), last))
+            )
 
 
 def _described(path: str, source: Source, matcher: Matcher, lines: list[Line], reach: int) -> list[Hit]:
-    near = [range(line.number - reach, line.number + reach + 1) if reach else range(0) for line in lines]
-    texts = _texts(source, {number for numbers in near for number in numbers}) if reach else {}
+    near = [
+        range(line.number - reach, line.number + line.wraps + reach + 1) if reach or line.wraps else range(0)
+        for line in lines
+    ]
+    texts = _texts(source, {number for numbers in near for number in numbers}) if any(near) else {}
     return [
         Hit(path, line.number, _excerpt(matcher, line.text), place, tuple((n, texts[n]) for n in numbers if n in texts))
         for line, place, numbers in zip(lines, _places(path, source, lines), near, strict=True)

@@ -83,6 +83,10 @@ class Source:
     def is_binary(self) -> bool:
         return self.encoding is not None and self.encoding.codec is None
 
+    def last_block_as_utf8(self) -> str:
+        """Empty unless that block's encoding was guessed, and some of it may be UTF-8."""
+        return _without_carriage_returns(self._text.last_block_as_utf8())
+
     def blocks(self) -> Iterator[str]:
         if self.whole is not None:
             yield self.whole

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from foldergate.errors import TimedOut
 from foldergate.index.entries import Task
 from foldergate.index.requirements import requirement_of
-from foldergate.index.syntax import escaped, in_either_form
+from foldergate.index.syntax import escaped
 from foldergate.workspace.call import FileCall
 from foldergate.workspace.matching.scan import Findings
 from foldergate.workspace.matching.searcher import Unread
@@ -19,7 +19,7 @@ _FIRST_BATCH, _LARGEST_BATCH = 4, 512
 
 def search(call: FileCall, scope: Scope, query: Query, offset: int, limit: int) -> Matches:
     """Up to `limit` hits after the first `offset`. At the deadline it gives what it has."""
-    pattern = in_either_form(escaped(query.pattern) if query.literal else query.pattern)
+    pattern = escaped(query.pattern) if query.literal else query.pattern
     query = query._replace(pattern=f"(?i){pattern}" if query.ignore_case else pattern)
     outcome = Matches()
     with call.folder_handles() as handles:
