@@ -13,6 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
+import anyio
 import httpx2
 import pytest
 
@@ -24,9 +25,7 @@ from foldergate.catalog.runner import Runner
 from foldergate.config.loading import Launch
 from foldergate.errors import Refusal, TimedOut
 from foldergate.store.database import StoreError
-from foldergate.workspace.changes import disk, locks, syscalls
-from foldergate.workspace.changes.moving import move
-from foldergate.workspace.changes.writing import write
+from foldergate.workspace.changes import disk, locks, moving, syscalls
 from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
@@ -205,11 +204,15 @@ def test_on_a_state_disk_that_is_nearly_full_each_reply_says_whether_the_file_ch
 # The rest must act at one exact step of a change, which no client can. They call the workspace in this process.
 
 
+def workspace_and_access(site):
+    settings = Launch(None, (site.write({"a": "one"}).root,), True, {"state_dir": site.state}).settings()
+    return Workspace(settings, site.store()), Policy(settings).access(Caller("owner"))
+
+
 @pytest.fixture
 def view(site):
     """Makes the view of one call."""
-    settings = Launch(None, (site.write({"a": "one"}).root,), True, {"state_dir": site.state}).settings()
-    workspace, access = Workspace(settings, site.store()), Policy(settings).access(Caller("owner"))
+    workspace, access = workspace_and_access(site)
     return lambda: View(workspace, access, CallRecord("test", "owner"))
 
 
@@ -230,7 +233,7 @@ def just_before(monkeypatch, module, name, interference):
 
 @pytest.mark.parametrize(
     ("module", "step", "change"),
-    [(disk, "_sweep", edit_a), (disk, "exchange", edit_a), (os, "rename", lambda view: view.delete("a"))],
+    [(disk, "flush", edit_a), (disk, "exchange", edit_a), (os, "rename", lambda view: view.delete("a"))],
 )
 def test_what_another_program_saves_in_the_middle_of_a_change_survives(site, view, monkeypatch, module, step, change):
     just_before(monkeypatch, module, step, lambda: site.write({"a": "ONE"}))
@@ -240,18 +243,20 @@ def test_what_another_program_saves_in_the_middle_of_a_change_survives(site, vie
 
 
 @pytest.mark.parametrize("has_flags", [True, False])
-@pytest.mark.parametrize("change", [lambda v: write(v, "b", "x", ""), lambda v: move(v, "a", "b")])
-def test_what_another_program_makes_at_the_destination_survives(site, view, monkeypatch, change, has_flags):
+@pytest.mark.parametrize(
+    ("module", "change"), [(disk, lambda view: view.write("b", "x")), (moving, lambda view: view.move("a", "b"))]
+)
+def test_what_another_program_makes_at_the_destination_survives(site, view, monkeypatch, module, change, has_flags):
     if not has_flags:
-        monkeypatch.setattr(syscalls, "_rename_with_flag", None)
-    just_before(monkeypatch, syscalls, "_rename", lambda: site.write({"b": "theirs"}))
+        monkeypatch.setattr(syscalls, "rename_with_flag", None)
+    just_before(monkeypatch, module, "rename_to_new", lambda: site.write({"b": "theirs"}))
     with pytest.raises(Refusal, match="another program has just made"):
         change(view())
     assert everything_in(site.root) == {"a": b"one", "b": b"theirs"}
 
 
 def test_every_change_works_on_a_file_system_whose_rename_takes_no_flags(site, view, monkeypatch):
-    monkeypatch.setattr(syscalls, "_rename_with_flag", None)
+    monkeypatch.setattr(syscalls, "rename_with_flag", None)
     edit_a(view())
     view().write("x/b", "new", "")
     view().move("a", "x/a")
@@ -298,15 +303,15 @@ def test_an_old_stray_is_swept_and_a_fresh_one_of_another_file_is_not(site, view
 
 
 @pytest.mark.parametrize("failure", [StoreError(), OSError(5, "Input/output error"), KeyError()])
-def test_whatever_fails_after_a_change_the_reply_says_that_it_was_made(view, failure):
+def test_whatever_fails_after_a_change_the_reply_says_that_it_was_made(site, failure):
     def edit_and_fail(view):
         edit_a(view)
         raise failure
 
-    made = view()
-    call = Call(made.access, made.record, None)
+    workspace, access = workspace_and_access(site)
+    call = Call(access, CallRecord("test", "owner"), None, anyio.sleep_forever)
     with pytest.raises(Refusal, match="The change was made"):
-        asyncio.run(Runner(made.workspace).run(call, edit_and_fail, changes=True))
+        asyncio.run(Runner(workspace).run(call, edit_and_fail, changes=True))
 
 
 def test_a_folder_that_cannot_be_given_its_permissions_is_not_left_behind(site, view, monkeypatch):

@@ -19,7 +19,7 @@ def result_and_peak(work):
 
 def test_the_hint_for_a_missed_edit_at_the_end_of_a_long_file():
     text = ROWS + "needle"
-    refusal, peak = result_and_peak(lambda: not_found(text, "NEEDLE", "x", 1000))
+    refusal, peak = result_and_peak(lambda: not_found(text, "NEEDLE", "x"))
     assert str(refusal).endswith("\n100001\tneedle")
     assert peak < 5 * len(text)
 

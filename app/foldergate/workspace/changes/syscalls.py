@@ -11,7 +11,7 @@ from contextlib import suppress
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _IS_MAC = sys.platform == "darwin"
-_rename_with_flag = getattr(_libc, "renameatx_np" if _IS_MAC else "renameat2", None)
+rename_with_flag = getattr(_libc, "renameatx_np" if _IS_MAC else "renameat2", None)
 _NO_REPLACE = 4 if _IS_MAC else 1
 _EXCHANGE = 2
 _COPY_ACL_AND_XATTR = 1 | 4
@@ -85,9 +85,9 @@ def has_writer(handle: int) -> bool | None:
 
 
 def _rename(folder: int, name: str, new_folder: int, new_name: str, flag: int) -> bool:
-    if _rename_with_flag is None:
+    if rename_with_flag is None:
         return False
-    if _rename_with_flag(folder, os.fsencode(name), new_folder, os.fsencode(new_name), flag) == 0:
+    if rename_with_flag(folder, os.fsencode(name), new_folder, os.fsencode(new_name), flag) == 0:
         return True
     if ctypes.get_errno() in _UNSUPPORTED:
         return False
