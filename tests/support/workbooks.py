@@ -11,11 +11,16 @@ RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relations
 
 def resaved(content, name, kind, folder):
     """The file as LibreOffice saves it in another format."""
-    (folder / name).write_bytes(content)
+    return resaved_all({name: content}, kind, folder)[name]
+
+
+def resaved_all(files, kind, folder):
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [program("soffice"), profile, "--headless", "--convert-to", kind, "--outdir", "saved", name]
+    command = [program("soffice"), profile, "--headless", "--convert-to", kind, "--outdir", "saved", *files]
     subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=300)
-    return (folder / "saved" / name).with_suffix(f".{kind}").read_bytes()
+    return {name: (folder / "saved" / name).with_suffix(f".{kind}").read_bytes() for name in files}
 
 
 def links(*targets):

@@ -11,6 +11,7 @@ def with_changed_lines(headline: str, change: Change, max_bytes: int) -> str:
         lines = [f"{headline} {versions(change)}", *(f"{number}\t{line}" for number, line in change.lines[:count])]
         if count < len(change.lines):
             lines.append(f"[more lines: {next_call('read_file', start_line=change.lines[count][0])}]")
+        lines += [f"[{remark}]" for remark in change.remarks]
         if change.has_other_names:
             lines.append("[the file has other hard links, which show the change too]")
         if change.guessed_encoding:

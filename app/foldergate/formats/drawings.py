@@ -7,6 +7,7 @@ from foldergate.formats import equations, symbols
 from foldergate.formats.marks import LOWERED, RAISED, Look, Span, marked
 from foldergate.formats.numerals import spell
 from foldergate.formats.package import Element, Part, attribute, child, local_name
+from foldergate.formats.sources import ParagraphText
 
 # What stands in a table's cell that is part of its neighbour. Left empty, it would read as having no value.
 MERGED_LEFT, MERGED_UP = "[merged left]", "[merged up]"
@@ -21,15 +22,16 @@ def table_row(cells: Iterable[Iterable[str]]) -> str:
 
 
 def paragraphs(element: Element, part: Part | None = None) -> Iterator[str]:
-    """With the `part` that holds them, links show where they lead."""
+    """With the `part` that holds them, links show where they lead, and the lines can be edited."""
     counts: dict[int, tuple[tuple[str, int], int]] = {}
     for paragraph in element.iter("{*}p"):
         properties = child(paragraph, "pPr")
         depth = 0 if properties is None else min(int(properties.get("lvl", 0)), 8)
         defaults = child(paragraph.getparent(), "lstStyle", f"lvl{depth + 1}pPr", "defRPr")
-        text = marked(_spans(paragraph, {} if defaults is None else dict(defaults.items()), part))
-        if text.strip():
-            yield "  " * depth + _number(child(properties, "buAutoNum"), depth, counts) + text
+        spans = list(_spans(paragraph, {} if defaults is None else dict(defaults.items()), part))
+        if (text := marked(spans)).strip():
+            label = "  " * depth + _number(child(properties, "buAutoNum"), depth, counts)
+            yield ParagraphText(label + text).of(part, [paragraph], spans, label) if part else label + text
 
 
 def description(properties: Element | None) -> str:
@@ -57,14 +59,14 @@ def _spans(parent: Element, defaults: dict[str, str], part: Part | None) -> Iter
     for run in parent:
         name = local_name(run)
         if name == "br":
-            yield Span("\n")
+            yield Span("\n", node=run)
         elif name in ("r", "fld"):
             properties = child(run, "rPr")
             style = defaults if properties is None else defaults | dict(properties.items())
             baseline = style.get("baseline", "0")
             script = "" if baseline.startswith("0") else LOWERED if baseline.startswith("-") else RAISED
             text = _in_font(run.findtext("{*}t", ""), properties)
-            yield Span(text, Look(script, style.get("strike", "noStrike") != "noStrike"))
+            yield Span(text, Look(script, style.get("strike", "noStrike") != "noStrike"), child(run, "t"))
             link_id = attribute(child(properties, "hlinkClick"), "id")
             if part and (target := part.links.get(link_id)) and target.external:
                 linked.append(text)
@@ -72,7 +74,7 @@ def _spans(parent: Element, defaults: dict[str, str], part: Part | None) -> Iter
                     yield Span(link("".join(linked), target.target))
                     linked.clear()
         elif name == "oMath":
-            yield Span(equations.linear(run))
+            yield Span(equations.linear(run), node=run)
         elif name not in ("pPr", "Fallback"):
             yield from _spans(run, defaults, part)
 

@@ -6,7 +6,7 @@ Without it, 10⁶ would read as 106, a struck clause as in force, and a hidden "
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 RAISED, LOWERED = "^", "_"
 NUMBER = re.compile(r"[-−–+]?\d+")
@@ -27,6 +27,7 @@ PLAIN = Look()
 class Span(NamedTuple):
     text: str
     look: Look = PLAIN
+    node: Any = None  # the element that stores it, in a format that can be edited
 
 
 def marked(spans: Iterable[Span]) -> str:

@@ -5,6 +5,7 @@ Elements and attributes are matched by local name, because strict and transition
 
 import io
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
 from functools import cached_property
@@ -20,6 +21,7 @@ Element: TypeAlias = etree._Element
 MAX_UNPACKED_BYTES = 2**30
 MAX_RATIO = 250  # ordinary XML packs about 20 to 1, and the most repetitive sheets about 100 to 1
 SMALL_PART_BYTES = 16 * 2**20
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Package:
@@ -103,6 +105,11 @@ class Part:
     def related(self, kind: str) -> list["Part"]:
         targets = (link.target for link in self.links.values() if link.kind == kind and not link.external)
         return [Part(self.package, target) for target in targets if target in self.package]
+
+
+def check_is_storable(text: str) -> None:
+    if found := NOT_IN_XML.search(text):
+        raise Unreadable(f"the new text has the control character U+{ord(found[0]):04X}, which a document cannot hold")
 
 
 def member_key(name: str) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from foldergate.formats import charts, drawings, embedded, marks
+from foldergate.formats.marks import Span
 from foldergate.formats.package import Element, Part, attribute, child, is_set, local_name
+from foldergate.formats.sources import Cell, ParagraphText, RowText
 from foldergate.formats.transcript import Transcript
 
 TITLES = ("title", "ctrTitle")
@@ -61,7 +63,15 @@ def _shapes(parent: Element, part: Part, unseen: dict[Element, str]) -> Iterator
     for element in sorted(parent, key=lambda shape: _placeholder(shape) not in TITLES):
         reason = "hidden" if is_set(element.find("*/{*}cNvPr"), "hidden") else unseen.get(element)
         for line in _shape(element, part, unseen):
-            yield marks.labelled(reason, line) if reason else line
+            yield _labelled(reason, line) if reason else line
+
+
+def _labelled(reason: str, line: str) -> str:
+    text = marks.labelled(reason, line)
+    if isinstance(line, ParagraphText) and "\n" not in line and line == line.strip():
+        spans = [Span(f"[{reason}: {line.label}"), *line.spans, Span("]")]
+        return ParagraphText(text).of(line.part, line.elements, spans)
+    return text
 
 
 def _shape(element: Element, part: Part, unseen: dict[Element, str]) -> Iterator[str]:
@@ -72,7 +82,8 @@ def _shape(element: Element, part: Part, unseen: dict[Element, str]) -> Iterator
         case "pic":
             yield drawings.picture(drawings.description(child(element, "nvPicPr", "cNvPr")))
         case "tr":
-            yield drawings.table_row(_cell(cell, part) for cell in element.iterchildren("{*}tc"))
+            cells = [Cell(_cell(cell, part), cell) for cell in element.iterchildren("{*}tc")]
+            yield RowText(drawings.table_row(cell.lines for cell in cells)).of(part, element, cells)
         case "oleObj":
             yield from embedded.lines(element.get("progId", ""), attribute(element, "id"), part)
         case "graphicData":

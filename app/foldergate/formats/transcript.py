@@ -12,6 +12,12 @@ LINE_BREAK = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\xad\ufeff\ufffe\uffff]")
 
 
+def cleaned(text: str) -> str:
+    if not text.isprintable():
+        text = UNPRINTABLE.sub("", LINE_BREAK.sub("\n", text))
+    return unicodedata.normalize("NFC", text)  # as a search would type it
+
+
 class Transcript:
     def __init__(self) -> None:
         self.unread_pages: list[int] = []  # scanned pages that need OCR, each begun with mark(f"page {number}")
@@ -21,9 +27,7 @@ class Transcript:
 
     def add(self, text: str) -> None:
         """Add the text as one or more whole lines."""
-        if not text.isprintable():
-            text = UNPRINTABLE.sub("", LINE_BREAK.sub("\n", text))
-        data = unicodedata.normalize("NFC", text).encode(errors="replace") + b"\n"  # as a search would type it
+        data = cleaned(text).encode(errors="replace") + b"\n"
         self._text += data
         self._lines += data.count(b"\n")
         if len(self._text) > MAX_TEXT_BYTES:

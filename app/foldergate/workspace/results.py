@@ -97,6 +97,17 @@ class Matches:
     timed_out: bool = False
 
 
+class Edit(NamedTuple):
+    old: str
+    new: str
+    replace_all: bool = False
+    dry_run: bool = False
+    expected_version: str = ""
+    encoding: str = ""  # of a text file
+    track_changes: bool = True  # in a Word document, as is the comment
+    comment: str = ""
+
+
 class Change(NamedTuple):
     outcome: Literal["created", "replaced", "previewed", "unchanged", "moved", "deleted"]
     path: str
@@ -108,6 +119,7 @@ class Change(NamedTuple):
     restored_from: float = 0  # the time until which a restored version had been the file's content
     replacements: int = 0
     lines: Sequence[tuple[int, str]] = ()  # the changed lines with their numbers, up to one more than are shown
+    remarks: Sequence[str] = ()  # on how a document was changed or made
     has_other_names: bool = False
     guessed_encoding: str = ""  # set if new accents were stored in it
     kept_form: bool = False  # the text was sent with other line ends or another mark than the file keeps

@@ -10,7 +10,7 @@ from foldergate.workspace import deciding
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import deleting, moving, restoring, writing
 from foldergate.workspace.content import Content
-from foldergate.workspace.results import Change, Decision, Entry, Matches, Page, Query, Scope
+from foldergate.workspace.results import Change, Decision, Edit, Entry, Matches, Page, Query, Scope
 from foldergate.workspace.search import by_content, by_name, listing
 from foldergate.workspace.workspace import Workspace
 
@@ -80,27 +80,8 @@ class View:
     def write(self, path: str, content: str, expected_version: str = "") -> Change:
         return writing.write(self._call, path, content, expected_version)
 
-    def edit(
-        self,
-        path: str,
-        old: str,
-        new: str,
-        *,
-        replace_all: bool,
-        dry_run: bool,
-        expected_version: str = "",
-        encoding: str = "",
-    ) -> Change:
-        return writing.edit(
-            self._call,
-            path,
-            old,
-            new,
-            replace_all=replace_all,
-            dry_run=dry_run,
-            expected_version=expected_version,
-            encoding=encoding,
-        )
+    def edit(self, path: str, edit: Edit) -> Change:
+        return writing.edit(self._call, path, edit)
 
     def move(self, source: str, destination: str, *, allow_wider_access: bool = False) -> Change:
         return moving.move(self._call, source, destination, allow_wider_access=allow_wider_access)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from foldergate.formats import drawings, marks
 from foldergate.formats.marks import Look, Span
 from foldergate.formats.package import Element, Part, attribute, child, is_on, local_name, setting
+from foldergate.formats.sources import Cell, FigureText, ParagraphText, RowText, Sourced
 from foldergate.formats.word.numbering import BULLET, Number, Numbering
 from foldergate.formats.word.runs import CHANGES, LEFT_OUT, REMOVALS, Document, Runs, change_label
 from foldergate.formats.word.styles import ParagraphFormat, whole_number
@@ -21,8 +22,8 @@ class Line(NamedTuple):
 
 
 class Reader:
-    def __init__(self, main: Part, tracked_changes: bool) -> None:
-        self._document = Document(main, tracked_changes)
+    def __init__(self, main: Part, document: Document) -> None:
+        self._document = document
         self._numbering = Numbering(main)
         self._is_in_deleted_row = False
 
@@ -33,9 +34,9 @@ class Reader:
 
     def notes(self, kind: str, part: Part) -> Iterator[str]:
         for note in part.root:
-            if text := " ".join(line.text.strip() for line in self.lines(note, part)):
+            if lines := [line.text for line in self.lines(note, part)]:
                 author = attribute(note, "author")
-                yield f"{self._document.note_mark(kind, note)} {author and author + ': '}{text}"
+                yield _joined(f"{self._document.note_mark(kind, note)} {author and author + ': '}", lines)
 
     def _blocks(self, parent: Element, runs: Runs) -> Iterator[Line]:
         for are_paragraphs, elements in groupby(self._elements(parent), lambda each: local_name(each) == "p"):
@@ -52,16 +53,23 @@ class Reader:
         """A paragraph whose mark is deleted runs on into the next, and takes the style and number of that one."""
         spans: list[Span] = []
         floating: list[str] = []
+        joined: list[Element] = []
         for element in elements:
+            joined.append(element)
             properties = child(element, "pPr")
             paragraph = self._document.styles.paragraph(properties)
             own, anchored = runs.read(element, paragraph)
-            floating += anchored
+            floating += [
+                each if isinstance(each, Sourced) else FigureText(each).of(runs.part, element) for each in anchored
+            ]
             removal = _change(child(properties, "rPr"), REMOVALS)
             if removal is None:
-                yield from self._numbered(spans + own, paragraph, properties)
+                spans += own
+                for line in self._numbered(spans, paragraph, properties):
+                    label = f"{line.number.text} " if line.number.text else ""
+                    yield line._replace(text=ParagraphText(line.text).of(runs.part, joined, spans, label))
                 yield from map(Line, floating)
-                spans, floating = [], []
+                spans, floating, joined = [], [], []
             elif not self._document.tracked_changes:
                 spans += own
             elif spans or any(span.text and not _is_removed(span) for span in own):
@@ -100,18 +108,20 @@ class Reader:
         change = _change(properties, REMOVALS)
         if change is not None and not self._document.tracked_changes:
             return
-        skipped: list[list[str]] = [[]] * _count(setting(properties, "gridBefore"))
+        skipped = [Cell([])] * _count(setting(properties, "gridBefore"))
         was_in_deleted_row = self._is_in_deleted_row
         self._is_in_deleted_row = was_in_deleted_row or change is not None
-        text = drawings.table_row([*skipped, *self._cells(row, runs)])
+        cells = [*skipped, *self._cells(row, runs)]
+        text = drawings.table_row(cell.lines for cell in cells)
         self._is_in_deleted_row = was_in_deleted_row
         if change is None:
             change = _change(properties, tuple(CHANGES))
         if change is not None and self._document.tracked_changes:
             text = f"[row {change_label(change)}] {text}"
-        yield Line(f"[hidden row] {text}" if is_on(child(properties, "hidden")) else text)
+        is_hidden = is_on(child(properties, "hidden"))
+        yield Line(f"[hidden row] {text}" if is_hidden else RowText(text).of(runs.part, row, cells))
 
-    def _cells(self, row: Element, runs: Runs) -> Iterator[list[str]]:
+    def _cells(self, row: Element, runs: Runs) -> Iterator[Cell]:
         for element in row:
             if local_name(element) != "tc":
                 yield from self._cells(element, runs)
@@ -121,15 +131,26 @@ class Reader:
             for name, marker in ("vMerge", drawings.MERGED_UP), ("hMerge", drawings.MERGED_LEFT):
                 if child(properties, name) is not None and setting(properties, name) != "restart":
                     lines = [marker, *map(marks.hidden, lines)]  # Word does not show what such a cell holds
-            yield lines
-            yield from [[drawings.MERGED_LEFT]] * (_count(setting(properties, "gridSpan")) - 1)
+            yield Cell(lines, element)
+            yield from [Cell([drawings.MERGED_LEFT])] * (_count(setting(properties, "gridSpan")) - 1)
 
 
 def _text(spans: list[Span]) -> str:
     # Where all of a paragraph is raised or lowered, it stands beside nothing and is only smaller.
     if len({span.look.script for span in spans if span.text.strip()}) == 1:
-        spans = [Span(text, look._replace(script="")) if look.script else Span(text, look) for text, look in spans]
+        spans = [Span(text, look._replace(script="")) if look.script else Span(text, look) for text, look, _ in spans]
     return marks.marked(spans).strip("\n")
+
+
+def _joined(label: str, lines: list[str]) -> str:
+    """The paragraphs of a note, on one line."""
+    text = label + " ".join(line.strip() for line in lines)
+    paragraphs = [line for line in lines if isinstance(line, ParagraphText)]
+    if len(paragraphs) < len(lines):
+        return text
+    spans = [span for each in paragraphs for span in (Span(" "), Span(each.label), *each.spans)]
+    elements = [element for each in paragraphs for element in each.elements]
+    return ParagraphText(text).of(paragraphs[0].part, elements, spans[1:], label)
 
 
 def _unnumbered(spans: list[Span]) -> Iterator[Line]:

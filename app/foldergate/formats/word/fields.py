@@ -14,8 +14,10 @@ NEED_A_RESULT = ("REF", "SEQ", "MERGEFIELD", "DOCPROPERTY", "DATE", "EQ", "=")
 MAX_DEPTH = 100  # Word allows 20
 
 
-@dataclass
+@dataclass(eq=False)
 class Field:
+    begin: Element
+    end: Element | None = None
     instruction: list[str] = field(default_factory=list)
     result: list[str] | None = None  # None while its instruction is being read
 
@@ -38,18 +40,23 @@ class Fields:
     def is_in_instruction(self) -> bool:
         return bool(self._open) and not self.shows("")
 
-    def begin(self) -> None:
-        self._open.append(Field())
+    def around(self) -> list[Field]:
+        """Those that hold this place, outermost first."""
+        return self._open[-MAX_DEPTH:]
+
+    def begin(self, mark: Element) -> None:
+        self._open.append(Field(mark))
 
     def separate(self) -> None:
         if self._open:
             self._open[-1].result = []
 
-    def end(self) -> str:
+    def end(self, mark: Element) -> str:
         """What the page shows of the field besides its stored result."""
         if not self._open:
             return ""
         ended = self._open.pop()
+        ended.end = mark
         return supplement("".join(ended.instruction), "".join(ended.result or ()))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from foldergate.formats import drawings, equations, marks, symbols
-from foldergate.formats.marks import Look, Span
+from foldergate.formats.marks import PLAIN, Look, Span
 from foldergate.formats.package import Element, Part, attribute, child, is_on, local_name, setting
 from foldergate.formats.word import fields, figures
 from foldergate.formats.word.styles import ParagraphFormat, RunFormat, Styles, whole_number
@@ -28,6 +28,7 @@ class Document:
         # White text is hidden only if nothing is behind it. Where any shape floats, it may be.
         pages = (main, *main.related("header"), *main.related("footer"))
         self.has_white_pages = not any(True for part in pages for _ in part.root.iter(*BACKDROPS))
+        self.fields_around: dict[Element, list[fields.Field]] = {}  # for the text that is a field's result
         self._note_numbers: dict[str, dict[str, int]] = {kind: {} for kind in NOTES}
 
     def note_mark(self, kind: str, element: Element) -> str:
@@ -41,7 +42,7 @@ class Runs:
 
     def __init__(self, document: Document, flow: Element, part: Part, read_box: Callable[[Element], list[str]]) -> None:
         self._document = document
-        self._part = part
+        self.part = part
         self._read_box = read_box
         self._fields = fields.Fields()
         self._unfinished = fields.unfinished([each for each in flow.iter("{*}fldChar") if self._is_kept(each)])
@@ -74,7 +75,7 @@ class Runs:
         elif name in ("t", "delText"):
             text = symbols.decode(element.text or "", run.font)
             is_shifted = run.shift and not run.look.script and len(text.strip()) <= MAX_SHIFTED
-            yield from self._shown(text, run.look._replace(script=run.shift) if is_shifted else run.look)
+            yield from self._shown(text, run.look._replace(script=run.shift) if is_shifted else run.look, element)
         elif name in LEFT_OUT:
             pass
         elif name in CHANGES:
@@ -91,23 +92,31 @@ class Runs:
         elif name in ("hyperlink", "fldSimple"):
             yield from self._link(element, run)
         elif name == "oMath":
-            yield from self._shown(equations.linear(element, lambda part: self._in_equation(part, run)), run.look)
+            yield from self._shown(
+                equations.linear(element, lambda part: self._in_equation(part, run)), run.look, element
+            )
         elif (sign := self._sign(element, name, run)) is not None:
             # A marker is not raised, even where the number that it stands for is.
-            yield from self._shown(sign, run.look._replace(script="") if sign.startswith("[") else run.look)
+            yield from self._shown(sign, run.look._replace(script="") if sign.startswith("[") else run.look, element)
         elif name in ("drawing", "pict", "object"):
             if not self._fields.is_in_instruction():
                 look = Look(hidden=run.look.hidden, change=run.look.change)
-                lines = figures.lines(element, self._part, self._read_box)
-                self._floating.extend(marks.marked([Span(line, look)]) for line in lines)
+                lines = figures.lines(element, self.part, self._read_box)
+                self._floating.extend(line if look == PLAIN else marks.marked([Span(line, look)]) for line in lines)
         elif name == "txbxContent":
             self._floating.extend(self._read_box(element))
         else:
             yield from self._inside(element, run)
 
-    def _shown(self, text: str, look: Look) -> Iterator[Span]:
+    def _shown(self, text: str, look: Look, node: Element | None = None) -> Iterator[Span]:
         if self._fields.shows(text):
-            yield Span(text, look)
+            if node is not None and (around := self._fields.around()):
+                self._document.fields_around[node] = around
+            yield Span(text, look, node)
+
+    def _supplement(self, text: str, look: Look, field: Element) -> Iterator[Span]:
+        """A link's address goes with its text. Anything else stands for the field itself."""
+        return self._shown(text, look, None if text.startswith(" <") else field)
 
     def _sign(self, element: Element, name: str, run: RunFormat) -> str | None:
         """The text of an element that stands for a character or a marker."""
@@ -123,13 +132,13 @@ class Runs:
     def _field_mark(self, mark: Element, run: RunFormat) -> Iterator[Span]:
         kind = attribute(mark, "fldCharType")
         if kind == "begin":
-            yield from self._shown(_form_value(child(mark, "ffData")), run.look)
+            yield from self._shown(_form_value(child(mark, "ffData")), run.look, mark)
             if mark not in self._unfinished:
-                self._fields.begin()
+                self._fields.begin(mark)
         elif kind == "separate":
             self._fields.separate()
         elif kind == "end":
-            yield from self._shown(self._fields.end(), run.look._replace(script=""))
+            yield from self._supplement(self._fields.end(mark), run.look._replace(script=""), mark)
 
     def _link(self, element: Element, run: RunFormat) -> Iterator[Span]:
         """A hyperlink, or a field that is written as one element."""
@@ -137,11 +146,11 @@ class Runs:
         yield from spans
         text = "".join(span.text for span in spans)
         look = spans[-1].look._replace(script="") if spans else run.look
-        if link := self._part.links.get(attribute(element, "id")):
+        if link := self.part.links.get(attribute(element, "id")):
             address = fields.address_with_anchor(link.target, attribute(element, "anchor"))
             yield from self._shown(drawings.link(text, address), look)
         elif text or next(element.iter("{*}del"), None) is None:
-            yield from self._shown(fields.supplement(attribute(element, "instr"), text), look)
+            yield from self._supplement(fields.supplement(attribute(element, "instr"), text), look, element)
 
     def _in_equation(self, element: Element, run: RunFormat) -> str | None:
         name = local_name(element)

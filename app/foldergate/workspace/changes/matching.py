@@ -49,6 +49,13 @@ def not_found(text: str, old: str, new: str) -> Refusal:
     return Refusal(f"old_text is not in the file. Nothing was written. {_hint(text, old, new)}", "no match")
 
 
+def pasted_numbers(parameter: str) -> Refusal:
+    return Refusal(
+        f"{parameter} has read_file's line numbers in it, so nothing was written. Leave out each number and its tab.",
+        "line numbers pasted",
+    )
+
+
 def is_numbered_for(new: str, text: str, at: int) -> bool:
     """Whether `new` carries the numbers that read_file gives the lines of `text` from `at` on."""
     numbered = _NUMBERED.match(new)

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 
 from foldergate.errors import Refusal
 from foldergate.formats.encodings import GZIP_SUFFIXES, chosen, detect
-from foldergate.formats.names import SAVED_AS_TEXT, is_document
+from foldergate.formats.names import SAVED_AS_TEXT, is_document, suffix_of
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import disk, matching
+from foldergate.workspace.changes import disk, matching, revising
 from foldergate.workspace.changes.excerpts import touched_lines
 from foldergate.workspace.changes.intent import recorded
+from foldergate.workspace.changes.rewriting import run_job
 from foldergate.workspace.changes.snapshots import Snapshot, check_version, take_to_replace
 from foldergate.workspace.changes.splicing import Original, Splice, check_size, difference, flat, spliced
 from foldergate.workspace.changes.targets import claimed
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
-from foldergate.workspace.results import Change
+from foldergate.workspace.results import Change, Edit
 
+# The job that makes such a file from text. Its details are remarks for the caller.
+_MADE_FROM_TEXT = {".docx": "composing:from_markdown"}
 # Left out are the names that text files have too, such as .key, .dot, .obj, .ts, .db and .bin.
 _NOT_TEXT = {
     "an image": "png jpg jpeg jfif gif webp bmp tif tiff ico icns heic heif avif jxl jp2 psd xcf dng cr2 nef emf wmf",
@@ -37,6 +40,8 @@ def write(call: FileCall, file_path: str, content: str, expected_version: str) -
             raise Refusal(f"{name}/ names a folder. Name a file in it, and the folder is made too.", "a folder")
         if location.status is None:
             return _create(call, location, content, expected_version)
+        if not location.is_folder and (job := _MADE_FROM_TEXT.get(suffix_of(name))):
+            return _keep_document(call, location, run_job(call, location, job, content.encode()).body)
         old, original = _open(call, location)
         as_sent = content.encode()
         content = content.removeprefix("\ufeff")  # the file keeps the mark that it has, or none
@@ -53,58 +58,54 @@ def write(call: FileCall, file_path: str, content: str, expected_version: str) -
             )
         check_version(location, old, expected_version)
         if matching.is_numbered_copy(content, original.text):
-            raise _pasted_numbers("content")
+            raise matching.pasted_numbers("content")
         return _replace(call, location, old, original, [difference(original.text, content)])
 
 
-def edit(
-    call: FileCall,
-    file_path: str,
-    old_text: str,
-    new_text: str,
-    *,
-    replace_all: bool,
-    dry_run: bool,
-    expected_version: str,
-    encoding: str = "",
-) -> Change:
+def edit(call: FileCall, file_path: str, edit: Edit) -> Change:
     with claimed(call, Aim(file_path, "write")) as (location,):
-        if not old_text:
+        if not edit.old:
             raise Refusal(
                 "old_text is empty, so nothing was written. To insert text, give a line beside the place as old_text "
                 "and repeat it in new_text. To fill an empty file, use write_file.",
                 "old_text is empty",
             )
-        old, original = _open(call, location, encoding)
-        if expected_version:
-            check_version(location, old, expected_version)
-        text = original.text
-        # Lines that end in CR CR LF, as in many a CSV from Windows, are shown with one CR and copied with it.
-        if "\r\n" not in old_text or old_text not in text:
-            old_text, new_text = flat(old_text), flat(new_text) if "\n" in text else new_text
-        old_text, new_text = matching.as_stored(text, old_text, new_text)
-        found = matching.places(text, old_text, replace_all=replace_all)
-        if not found:
-            raise matching.not_found(text, old_text, new_text)
-        if old_text == new_text:
-            note = (
-                " Line ends do not count: to convert them, delete the file and write it anew."
-                if "\n" in old_text
-                else ""
-            )
-            raise Refusal(f"old_text and new_text are the same, so nothing was written.{note}", "no change")
-        if matching.is_numbered_for(new_text, text, found[0]):
-            raise _pasted_numbers("new_text")
-        check_size(len(text) + len(found) * (len(new_text) - len(old_text)))
+        if suffix_of(location.path) in revising.SUFFIXES:
+            return revising.revise(call, location, edit)
+        return _edit_text(call, location, edit)
 
-        # The text that old_text and new_text share only says where, so its bytes stay as they are.
-        start, end, changed = difference(old_text, new_text)
-        splices = [Splice(at + start, at + end, changed) for at in found]
-        if dry_run:
-            original.with_splices(splices)
-            lines = _changed_lines(text, splices)
-            return Change("previewed", location.path, old.version, replacements=len(splices), lines=lines)
-        return _replace(call, location, old, original, splices)
+
+def _edit_text(call: FileCall, location: Location, edit: Edit) -> Change:
+    old, original = _open(call, location, edit.encoding)
+    if edit.expected_version:
+        check_version(location, old, edit.expected_version)
+    if edit.comment:
+        raise Refusal("A comment can be added only to a Word document. Nothing was written.", "not a Word document")
+    text, old_text, new_text = original.text, edit.old, edit.new
+    # Lines that end in CR CR LF, as in many a CSV from Windows, are shown with one CR and copied with it.
+    if "\r\n" not in old_text or old_text not in text:
+        old_text, new_text = flat(old_text), flat(new_text) if "\n" in text else new_text
+    old_text, new_text = matching.as_stored(text, old_text, new_text)
+    found = matching.places(text, old_text, replace_all=edit.replace_all)
+    if not found:
+        raise matching.not_found(text, old_text, new_text)
+    if old_text == new_text:
+        note = (
+            " Line ends do not count: to convert them, delete the file and write it anew." if "\n" in old_text else ""
+        )
+        raise Refusal(f"old_text and new_text are the same, so nothing was written.{note}", "no change")
+    if matching.is_numbered_for(new_text, text, found[0]):
+        raise matching.pasted_numbers("new_text")
+    check_size(len(text) + len(found) * (len(new_text) - len(old_text)))
+
+    # The text that old_text and new_text share only says where, so its bytes stay as they are.
+    start, end, changed = difference(old_text, new_text)
+    splices = [Splice(at + start, at + end, changed) for at in found]
+    if edit.dry_run:
+        original.with_splices(splices)
+        lines = _changed_lines(text, splices)
+        return Change("previewed", location.path, old.version, replacements=len(splices), lines=lines)
+    return _replace(call, location, old, original, splices)
 
 
 def _create(call: FileCall, location: Location, content: str, expected_version: str) -> Change:
@@ -112,15 +113,30 @@ def _create(call: FileCall, location: Location, content: str, expected_version: 
     if expected_version:
         message = f"{name} was deleted or moved since you read it. To make it anew, leave out expected_version."
         raise Refusal(message, "version changed")
-    if name.lower().endswith(".ipynb"):
+    data, remarks = content.encode(), list[str]()
+    if job := _MADE_FROM_TEXT.get(suffix_of(name)):
+        remarks, data = run_job(call, location, job, data)
+    elif name.lower().endswith(".ipynb"):
         _check_is_notebook(name, content)
     elif not name.lower().endswith(SAVED_AS_TEXT):
         _check_is_text(location)
-    new = Snapshot.of_file(content.encode())
+    new = Snapshot.of_file(data)
     check_size(len(new.content))
     with recorded(call, location, makes=new.version):
         disk.create(location, new)
-    return Change("created", location.path, new.version, size=len(new.content))
+    return Change("created", location.path, new.version, size=len(new.content), remarks=remarks)
+
+
+def _keep_document(call: FileCall, location: Location, made: bytes) -> Change:
+    """Text holds little of a document's formatting, so none is overwritten. A call may be sent again, though."""
+    old = take_to_replace(call, location)
+    if old.content != made:
+        raise Refusal(
+            f"{show(location.path)} exists, and writing it anew would lose its formatting. Edit it, or write to "
+            "another name, or delete it first.",
+            "exists",
+        )
+    return Change("unchanged", location.path, old.version)
 
 
 def _replace(
@@ -177,13 +193,9 @@ def _check_is_notebook(name: str, content: str) -> None:
 
 
 def _not_text(location: Location, what: str) -> Refusal:
-    return Refusal(f"{show(location.path)} is {what}. Only plain text files can be written or edited.", "not text")
-
-
-def _pasted_numbers(parameter: str) -> Refusal:
     return Refusal(
-        f"{parameter} has read_file's line numbers in it, so nothing was written. Leave out each number and its tab.",
-        "line numbers pasted",
+        f"{show(location.path)} is {what}. Only plain text and DOCX can be written, and PPTX edited.",
+        "not text",
     )
 
 

@@ -1,0 +1,1 @@
+"""Edits of Word and PowerPoint files, given as a change to the text that their readers show."""
