@@ -46,7 +46,7 @@ class FileCall:
     def __init__(self, workspace: Workspace, access: Access, record: CallRecord, *, on_loop: bool = False) -> None:
         self.workspace = workspace
         self.tree = workspace.tree
-        self.rights = Rights(access, self.tree, workspace.denied_folders, self.expect_slow_work)
+        self.rights = Rights(access, self.tree, workspace.denied_folders, on_loop=on_loop)
         self.record = record
         self.on_loop = on_loop
         self.deadline = time.monotonic() + access.limits.call_timeout_seconds

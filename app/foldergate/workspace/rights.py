@@ -2,13 +2,13 @@
 
 import os
 import stat
-from collections.abc import Callable
 
 from foldergate.access.following import Move
 from foldergate.access.policy import MAY_BE_KEY, Access
 from foldergate.config.policy import Action
 from foldergate.disk.identity import identity_of
 from foldergate.disk.tree import Root, Tree
+from foldergate.errors import WouldBlock
 from foldergate.workspace.denied_folders import DeniedFolders, Known
 from foldergate.workspace.keynote import holds_no_key
 
@@ -16,13 +16,11 @@ from foldergate.workspace.keynote import holds_no_key
 class Rights:
     """The answers hold for a path once `meet` has seen each folder on its way, from its root on."""
 
-    def __init__(
-        self, access: Access, tree: Tree, folders: DeniedFolders, expect_slow_work: Callable[[], None]
-    ) -> None:
+    def __init__(self, access: Access, tree: Tree, folders: DeniedFolders, *, on_loop: bool) -> None:
         self.access = access
         # Set by a change that puts a Keynote deck at a `.key` path where nothing is yet.
         self.may_make_deck = False
-        self._tree, self._folders, self._expect_slow_work = tree, folders, expect_slow_work
+        self._tree, self._folders, self._on_loop = tree, folders, on_loop
         self._policy = access.policy
         self.has_denied_folders = not access.policy.named_folders.is_empty
         self._has_loaded = False
@@ -82,6 +80,10 @@ class Rights:
             self._expect_slow_work()
             self._folders.load()
             self._has_loaded = True
+
+    def _expect_slow_work(self) -> None:
+        if self._on_loop:
+            raise WouldBlock
 
     def _follow(self, moves: list[Move]) -> bool:
         if moves:
