@@ -215,6 +215,18 @@ def test_broken_source_never_raises(name):
             assert all(1 <= section.first <= section.last for section in outline(name, text).sections)
 
 
+def test_a_long_contract_shows_its_upper_levels_and_the_rest_on_request(shared_site, client):
+    clauses = "".join(f"### Clause {number} of the article, with a long heading\n" for number in range(30))
+    shared_site.write({"contract.md": "# Contract\n" + "".join(f"## Article {n}\n{clauses}" for n in range(60))})
+    *upper, note = client.ok("outline_file", file_path="contract.md").split("\n")
+    assert len(upper) == 61 and upper[2] == "  33-63 ## Article 1"
+    assert "1,800 deeper entries" in note and "outline_file(start_line=N)" in note
+    article = client.ok("outline_file", file_path="contract.md", start_line=33).split("\n")
+    assert len(article) == 31 and article[0] == "33-63 ## Article 1" and article[1].startswith("  34-34 ### Clause 0")
+    assert "more entries: outline_file(depth=3, offset=" in client.ok("outline_file", file_path="contract.md", depth=3)
+    assert "No entry" in client.ok("outline_file", file_path="contract.md", start_line=9999)
+
+
 def test_a_long_outline_is_paged_and_can_be_made_shallower(shared_site, client):
     shared_site.write({"big.py": "class Big:\n" + "".join(f"    def m{n}(self): pass\n" for n in range(4000))})
     entries, offset = [], 0

@@ -21,6 +21,8 @@ from tests.support.tools import pause, program, wait_for
 pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="the index needs inotify")
 
 WORDS = ["amber_fox", "Brisk_Owl", "café_crème", "delta42", "ember_gale", "frosty_pine", "straße", "quartz_veil"]
+# What a page may have, and what a person types for it.
+TYPED = {"buyer’s\xa0ﬁnal": "buyer's final", "notice\n  period": "notice period", "main\xadtenance": r"\bmaintenance"}
 NAMES = ["a", "b", "a.c", "b.log", "c.txt", "é.txt", "hr", "x.private", "k.pem"]
 RULES = """
 [[rules]]
@@ -52,7 +54,7 @@ def change_something(rng, root, outside):
     folders = [root, *(path for path in entries if path.is_dir() and not path.is_symlink())]
     files = [path for path in entries if path.is_file() and not path.is_symlink() and path.name != ".gitignore"]
     new = rng.choice(folders) / rng.choice(NAMES)
-    text = " ".join(rng.sample(WORDS, 2)) + "\n"
+    text = " ".join([*rng.sample(WORDS, 2), rng.choice([*TYPED])]) + "\n"
     action = rng.choice(
         ["write"] * 4 + ["folder", "same size", "append", "move", "remove", "ignore", "link", "hard link"]
     )
@@ -92,6 +94,8 @@ def random_call(rng, root):
         return "find_files", {"pattern": glob, **shared}
     word, other = rng.sample(WORDS, 2)
     pattern = rng.choice([word, word, f"(?i){word.upper()}", f"{word}|{other}", rf"\b{word[:5]}\w+", r"\d\d$"])
+    if rng.random() < 0.3:
+        pattern = rng.choice([*TYPED.values()])
     options = rng.choice([{}, {}, {}, {"file_glob": glob}, {"from_end": True}, {"offset": 2}, {"files_only": True}])
     return "search_files", {"pattern": pattern, **shared, **options}
 
