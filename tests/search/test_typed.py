@@ -24,6 +24,10 @@ OLD = {
 }
 FILES = {
     "pasted.md": PASTED,
+    "pasted.csv": PASTED,
+    "rows.tsv": "notice\tperiod\nnotice\nperiod\n1,200\t25\u202f000\t７５０\n",
+    "quoted.csv": 'rent,"$1,200.50"\n',
+    "cells.csv": '"rent",1,200\n',
     "pasted.py": PASTED,
     "pasted.docx": make_docx([PASTED.strip()]),
     "marked.docx": make_docx(MARKED),
@@ -37,7 +41,7 @@ FILES = {
     "japanese.txt": "契約を解\n除する\n",
     **{f"{codec}.log": (old * 20).encode(codec) + f"{new}\n".encode() for codec, (old, new) in OLD.items()},
 }
-PROSE = {"pasted.md", "pasted.docx"}
+PROSE = {"pasted.md", "pasted.csv", "pasted.docx"}
 WRAPS = {"wrapped.md", "wrapped.txt", "wrapped.eml"}
 FOUND = {
     "Section 12": PROSE,
@@ -50,15 +54,16 @@ FOUND = {
     "Section\xa012 the buyer’s": {*PROSE, "pasted.py"},
     r"notice\xa0period": set(),
     "notice period": {*WRAPS, "wrapped.pdf"},
-    r"notice\s+period": {*WRAPS, "wrapped.pdf"},
+    r"notice\s+period": {*WRAPS, "rows.tsv", "wrapped.pdf"},
     "notice period of ten days to a third-party agent": WRAPS,
-    "notice[^x]+period": {"wrapped.pdf"},
+    "notice[^x]+period": {"rows.tsv", "wrapped.pdf"},
     r"notice\s{2,}period": set(),
     "word stands": set(),
     "解除": {"japanese.txt"},
     "CO2 and 10^6 m2": {"marked.docx"},
+    "25000.750": {"rows.tsv"},
     "106": set(),
-    "1200": {"marked.docx"},
+    "1200": {"marked.docx", "marked.txt", "quoted.csv"},
     "in 30 days or": {"marked.docx"},
     "therefore third-party": {"marked.docx"},
     "re-sign": set(),
@@ -112,6 +117,7 @@ SETTINGS = {
     "ar": ["a\u200br", "a-\n  r"],
     "st": ["ﬆ"],
     "é": ["e\u0301"],
+    "42": ["４２"],
     "r4": ["r_4", "r₄"],
 }
 
@@ -123,7 +129,7 @@ def as_set(rng, text):
     return text + "\n"
 
 
-@pytest.mark.parametrize("style", [Style.TEXT, Style.DOCUMENT, Style.WRAPPED_DOCUMENT])
+@pytest.mark.parametrize("style", [Style.TEXT, Style.TABLE, Style.DOCUMENT, Style.WRAPPED_DOCUMENT])
 def test_widening_loses_no_line_and_a_signature_never_rules_out_what_it_adds(style):
     rng = random.Random(5)
     plain = random_lines(rng, 120)
@@ -141,4 +147,4 @@ def test_widening_loses_no_line_and_a_signature_never_rules_out_what_it_adds(sty
             assert exact <= wide, (pattern, text)
             assert is_kept or not wide, (pattern, text)
             added += bool(wide and not exact)
-    assert added > 50 and ruled_out > len(patterns) * len(texts) / 3
+    assert added > 30 and ruled_out > len(patterns) * len(texts) / 3

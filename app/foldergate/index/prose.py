@@ -13,8 +13,9 @@ from foldergate.index.syntax import Token, tokens
 
 
 class Style(Enum):
-    EXACT = auto()  # code, data and logs
+    EXACT = auto()  # code and logs
     TEXT = auto()  # prose in a text file
+    TABLE = auto()  # a line is a row, and a tab or a comma ends a cell
     DOCUMENT = auto()  # a line is a whole paragraph or row
     WRAPPED_DOCUMENT = auto()  # a paragraph may go on in the next line
 
@@ -30,12 +31,15 @@ _ALIKE = {sign: signs for signs in (_SPACES, _DASHES, "'‘’‚‛′", '"“�
 _INVISIBLE = "\xad\u200b\u2060\ufeff"  # the soft hyphen, and spaces without width
 _LIGATURES = {"ffi": "ﬃ", "ffl": "ﬄ", "ff": "ﬀ", "fi": "ﬁ", "fl": "ﬂ", "st": "ﬅﬆ"}
 _SMALL_DIGITS = dict(zip("0123456789", ["₀⁰", "₁¹", "₂²", "₃³", "₄⁴", "₅⁵", "₆⁶", "₇⁷", "₈⁸", "₉⁹"], strict=True))
+_WIDE_DIGITS = dict(zip("0123456789", "０１２３４５６７８９", strict=True))
 _NEXT_LINE = r"\n[ \t>]*"  # with its indent, or the marks of a quotation
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
-_SIGNS = "".join([*_ALIKE, _INVISIBLE, *_LIGATURES.values(), *_SMALL_DIGITS.values()])
+_SIGNS = "".join([*_ALIKE, _INVISIBLE, *_LIGATURES.values(), *_SMALL_DIGITS.values(), *_WIDE_DIGITS.values()])
 _TYPOGRAPHY = re.compile("[{}]".format("".join(sign for sign in _SIGNS if not sign.isascii())))
 _BROKEN_WORD = re.compile(r"-(?<![-\s]-)\n")
+_THOUSANDS_COMMA = re.compile(r",(?<=\d,)\d{3}")
+_NUMBER = re.compile(r"[0-9]{4,}(\\?\.[0-9]+)?")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _NOT_ASCII_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
@@ -47,7 +51,7 @@ def style_of(path: str, is_document: bool) -> Style:
         return Style.WRAPPED_DOCUMENT if suffix in _WRAPPED_SUFFIXES else Style.DOCUMENT
     if name in _TEXT_NAMES or (suffix in _TEXT_SUFFIXES and not name.endswith(_CODE_NAMES)):
         return Style.TEXT
-    return Style.EXACT
+    return Style.TABLE if suffix in (".csv", ".tsv") else Style.EXACT
 
 
 def letters(text: str) -> str:
@@ -59,7 +63,9 @@ def letters(text: str) -> str:
 
 def has_typography(text: str) -> bool:
     """Whether a text file holds anything, besides blank space, that a widened pattern passes over."""
-    return bool(_BROKEN_WORD.search(text) or (not text.isascii() and _TYPOGRAPHY.search(text)))
+    if _BROKEN_WORD.search(text) or _THOUSANDS_COMMA.search(text):
+        return True
+    return not text.isascii() and bool(_TYPOGRAPHY.search(text))
 
 
 class Widened(NamedTuple):
@@ -97,14 +103,23 @@ def widened(pattern: str, style: Style) -> Widened | None:
             atoms.append(_Atom(token))
     if style is Style.EXACT or not any(atom.typed.isalnum() for atom in atoms):
         return None
-    return _Widener(atoms, style, any_case=pattern.startswith("(?i)")).result()
+    any_case = pattern.startswith("(?i)")
+    wide = _Widener(atoms, style, any_case).result()
+    if style is Style.TABLE and _NUMBER.fullmatch(pattern.removeprefix("(?i)")):
+        # Only within quotes, perhaps after a currency, is a comma part of a number.
+        grouped = _Widener(atoms, Style.TEXT, any_case).result().pattern
+        return wide._replace(pattern=rf'{wide.pattern}|"[^0-9,"\n]{{0,4}}{grouped}')
+    return wide
 
 
 class _Widener:
     def __init__(self, atoms: list[_Atom], style: Style, any_case: bool) -> None:
         self._atoms, self._any_case = [_EDGE, *atoms, _EDGE], any_case
         self._typed = "".join(atom.typed or "\0" for atom in self._atoms)
-        self._is_document, self._wraps = style is not Style.TEXT, style is not Style.DOCUMENT
+        self._is_document = style in (Style.DOCUMENT, Style.WRAPPED_DOCUMENT)
+        self._wraps = style in (Style.TEXT, Style.WRAPPED_DOCUMENT)
+        self._thousands = "[\xa0\u2009\u202f]?" if style is Style.TABLE else "[,\xa0\u2009\u202f]?"
+        self._blank = f"[{_SPACES}]" if style is Style.TABLE else f"[{_SPACES}\\t↵]"
         self._needs_typography = True
         breaks = [f"[{_INVISIBLE}]"]
         if self._wraps:
@@ -134,8 +149,9 @@ class _Widener:
             return self._gap(text + atom.repeat)
         if atom.typed in tuple(_DASHES) and self._wraps and before.isalnum() and after.isalnum():
             return f"{text}(?:{_NEXT_LINE})?"
-        if atom.typed in _SMALL_DIGITS and before.isalpha():  # but 106 is not 10⁶
-            return f"[{text}{_SMALL_DIGITS[text]}]"
+        if atom.typed in _WIDE_DIGITS:
+            small = _SMALL_DIGITS[text] if before.isalpha() else ""  # CO2 is CO₂, but 106 is not 10⁶
+            return f"[{text}{_WIDE_DIGITS[text]}{small}]"
         if atom.token.text == "^" and before.isalnum() and self._is_document:
             return r"\^"  # as in 10^6: no line starts here
         return text + atom.repeat
@@ -153,9 +169,8 @@ class _Widener:
 
     def _gap(self, as_typed: str) -> str:
         self._needs_typography = False
-        blank = f"[{_SPACES}\\t↵]"
-        wrap = f"|{blank}*{_NEXT_LINE}" if self._wraps else ""
-        gap = f"(?:{as_typed}|{blank}+{wrap})"
+        wrap = f"|{self._blank}*{_NEXT_LINE}" if self._wraps else ""
+        gap = f"(?:{as_typed}|{self._blank}+{wrap})"
         return f"(?:~~)?{gap}(?:~~)?" if self._is_document else gap
 
     def _joint(self, at: int) -> str:
@@ -166,13 +181,13 @@ class _Widener:
             return f"(?:{_NEXT_LINE})?{self._in_word}"
         if before.isalpha() and after.isalpha():
             return self._in_word
+        if before.isdecimal() and after.isdecimal():
+            digits_left = len(self._typed) - at - len(self._typed[at:].lstrip("0123456789"))
+            return self._thousands if digits_left % 3 == 0 else ""
         if not self._is_document:
             return ""
         if before.isalpha() and after.isdecimal():
             return "[_^]?"
-        if before.isdecimal() and after.isdecimal():
-            digits_left = len(self._typed) - at - len(self._typed[at:].lstrip("0123456789"))
-            return ",?" if digits_left % 3 == 0 else ""
         return "(?:~~)?" if before.isalnum() and after in ".,;:)" else ""
 
     def _ligature_length(self, at: int) -> int:

@@ -54,7 +54,7 @@ def _prose(block: str, style: Style) -> Iterator[NDArray[np.int64]]:
     if style is not Style.EXACT:
         yield from _letter_runs(letters(block))
         yield from _letter_runs(IS_PROSE.text)
-        if style is not Style.TEXT or has_typography(block):
+        if style in (Style.DOCUMENT, Style.WRAPPED_DOCUMENT) or has_typography(block):
             yield from _letter_runs(HAS_TYPOGRAPHY.text)
 
 
