@@ -44,6 +44,14 @@ class Denied(Refusal):
     outcome = Outcome.DENIED
 
 
+class Exists(Refusal):
+    """An upload would replace a file unasked. Naming `version` is how the caller asks."""
+
+    def __init__(self, message: str, version: str) -> None:
+        super().__init__(message, "exists")
+        self.version = version
+
+
 class ServerFault(Refusal):
     """The call failed, and nothing was wrong with the request."""
 

@@ -19,15 +19,19 @@ from foldergate.access.reload import PolicySource
 from foldergate.access.unknown_users import log_unknown_users
 from foldergate.auth.cleanup import forget_expired
 from foldergate.auth.verifier import Verifier
+from foldergate.catalog.links import FILES
+from foldergate.catalog.runner import Runner
 from foldergate.catalog.server import Context, build_server
 from foldergate.http.admission import CALL, Admission
 from foldergate.http.bearer import BearerAuth, metadata_routes
+from foldergate.http.files import Files
 from foldergate.http.health import health_routes
 from foldergate.http.hosts import HostCheck, allowed_origins
 from foldergate.http.metrics import worker_metrics
 from foldergate.http.pages import Pages
 from foldergate.logs import configure_logging
 from foldergate.store.database import Store
+from foldergate.web.files.calls import FilesCalls
 from foldergate.workspace.changes import in_place
 from foldergate.workspace.changes.history import adopting, pruning
 from foldergate.workspace.workspace import Workspace
@@ -74,17 +78,21 @@ def create_app(policies: PolicySource) -> ASGIApp:
         Middleware(
             CORSMiddleware,
             allow_origins=allowed_origins(settings),
-            allow_methods=["GET", "POST", "DELETE"],
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
             allow_headers=["*"],
-            expose_headers=["WWW-Authenticate", "Retry-After", "X-Request-Id"],
+            expose_headers=["WWW-Authenticate", "Retry-After", "X-Request-Id", "ETag"],
         ),
     ]
-    for_calls = [Middleware(BearerAuth, Verifier(store, settings.auth), control), Middleware(Admission, control)]
+    verifier = Verifier(store, settings.auth)
+    for_calls = [Middleware(BearerAuth, verifier, control), Middleware(Admission, control)]
+    pages = Pages(load_pages, settings.limits.body_timeout_seconds)
+    files = Files(FilesCalls(control, Runner(workspace)), verifier, pages)
     routes = [
         *(Route(path, StreamableHTTPASGIApp(transport), middleware=for_calls) for path in ("/mcp", "/mcp/")),
         *health_routes(control, workspace.tree),
         *metadata_routes(settings),
-        Mount("", Pages(load_pages, settings.limits.body_timeout_seconds)),
+        Route(FILES + "{path:path}", files, methods=["GET", "PUT", "POST"]),
+        Mount("", pages),
     ]
     # No redirects: one would be built from the Host header and the scheme behind the proxy.
     return Router(routes, redirect_slashes=False, lifespan=lifespan, middleware=for_all)

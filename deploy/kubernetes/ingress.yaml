@@ -3,8 +3,8 @@ kind: Ingress
 metadata:
   name: foldergate
   annotations:
-    # Controllers built on nginx stop at 1 MB, which is below max_request_bytes.
-    nginx.ingress.kubernetes.io/proxy-body-size: 5m
+    # Controllers built on nginx stop at 1 MB, which is below max_upload_bytes.
+    nginx.ingress.kubernetes.io/proxy-body-size: 128m
 spec:
   tls:
     - hosts: [files.example.com]

@@ -1,21 +1,20 @@
-"""The pages in real Chromium. With SCREENSHOTS set to a folder, each page is saved there in each of its looks."""
+"""The pages in real Chromium."""
 
-import os
 import random
 import threading
 import time
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from foldergate.access.record import CallRecord
 from foldergate.errors import Outcome
 from tests.support.issuer import Issuer
 from tests.support.oauth import PASSWORD, App, Browser, add_user, query_of
-from tests.support.tools import program, wait_for
+from tests.support.tools import wait_for
+from tests.web.looks import check_looks
 from tests.web.trail import add_to_trail
 
 SETTINGS = """
@@ -34,8 +33,6 @@ who = ["group:eng"]
 allow = ["read", "write", "delete"]
 paths = ["code/**"]
 """
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-LOOKS = {"light": ("light", 1100), "dark": ("dark", 1100), "phone": ("light", 360)}
 
 
 class Callback(BaseHTTPRequestHandler):
@@ -60,25 +57,6 @@ def server(shared_site):
     shared_site.write({"README.md": "hello\n", "docs/plan.md": "plan\n", "code/main.py": "pass\n"})
     add_user(shared_site.configure(SETTINGS + issuer.sign_in_settings() + "allow_everyone = true"), "alice")
     return shared_site.serve("--writable")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=OFFLINE)
-
-
-@pytest.fixture
-def page(chromium):
-    """It fails the test if a page breaks its own security policy, has a script error or loads from elsewhere."""
-    with closing(chromium.new_context(permissions=["clipboard-read", "clipboard-write"])) as context:
-        page, problems, hosts = context.new_page(), [], set()
-        page.on("pageerror", lambda error: problems.append(error.message))
-        page.on("console", lambda line: "Security Policy" in line.text and problems.append(line.text))
-        page.on("request", lambda sent: hosts.add(urlsplit(sent.url).hostname))
-        yield page
-    assert not problems
-    assert hosts <= {"127.0.0.1", "localhost"}
 
 
 @pytest.fixture
@@ -152,16 +130,7 @@ def test_every_page_fits_a_phone_and_has_a_dark_look(server, page, http):
     def look_at(name, url):
         if url:
             page.goto(url if "://" in url else server.base_url + url)
-        page.wait_for_load_state()
-        backgrounds = set()
-        for look, (scheme, width) in LOOKS.items():
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": 700})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, look)
-            backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-            if folder := os.environ.get("SCREENSHOTS"):
-                page.screenshot(path=f"{folder}/{name}-{look}.png", full_page=True)
-        assert len(backgrounds) == 2, name
+        check_looks(page, name)
 
     add_to_trail(server.site, a_days_calls())
     http.sign_in("alice")

@@ -4,6 +4,7 @@ from urllib.parse import quote, urlencode
 
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
+from foldergate.workspace.workspace import Workspace
 
 FILES = "/files/"
 
@@ -20,3 +21,13 @@ def address_of(path: str, **query: str | int | None) -> str:
     address = FILES + quote(show(path)) if path else FILES
     values = {name: value for name, value in query.items() if value}
     return f"{address}?{urlencode(values)}" if values else address
+
+
+def how_to_link(workspace: Workspace) -> str:
+    """A sentence to end the server's instructions with. Over stdio there is none, since no page is served."""
+    if workspace.takes_host_paths:
+        return ""
+    return (
+        f" To give a person a link to a file or folder, write {workspace.settings.base_url}{FILES} and then its "
+        "percent-encoded path; ?line=212 or ?line=212-240 marks lines, and ?page=7 opens a PDF's page."
+    )

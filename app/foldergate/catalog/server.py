@@ -15,6 +15,7 @@ from foldergate.access.control import Call
 from foldergate.access.policy import Access
 from foldergate.catalog import resources
 from foldergate.catalog.completions import complete_path, complete_uri_path
+from foldergate.catalog.links import how_to_link
 from foldergate.catalog.prompts import PROMPTS, PromptArguments
 from foldergate.catalog.render import capped
 from foldergate.catalog.runner import Runner
@@ -70,7 +71,7 @@ def build_server(workspace: Workspace, call_of: Callable[[Context], Call]) -> Se
     server: Server[Any] = Server(
         "foldergate",
         version=version("foldergate"),
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS + how_to_link(workspace),
         # No parameter travels in a header, so there is nothing to validate. Without this the SDK lists the tools.
         get_tool_input_schema=lambda _: None,
         on_list_tools=handle(catalog.list_tools),

@@ -84,6 +84,7 @@ class Limits(Section):
     bytes_per_hour: Size = ByteSize(256 * MIB)
     concurrent_calls: PositiveInt = 16
     max_request_bytes: Size = ByteSize(4 * MIB)
+    max_upload_bytes: Size = ByteSize(128 * MIB)
     max_result_bytes: Size = Field(default=ByteSize(32 * KIB), ge=KIB)
     call_timeout_seconds: float = Field(default=30, gt=0, le=3600)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from anyio import to_thread
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from foldergate.catalog.links import FILES
 from foldergate.http.body import BadBody, read_body, replaying
 
 _LARGEST_BODY = 64 * 1024
@@ -21,7 +22,9 @@ class Pages:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = await read_body(scope, receive, _LARGEST_BODY, self._max_seconds)
+            # An upload has a limit of its own, and is read only once its sender is known.
+            if not (scope.get("method") == "PUT" and scope["path"].startswith(FILES)):
+                receive = replaying(await read_body(scope, receive, _LARGEST_BODY, self._max_seconds), receive)
         except BadBody as bad:
             if bad.status == 413:
                 bad = BadBody(413, bad.reason, f"The request is over {_LARGEST_BODY} bytes.")
@@ -30,4 +33,4 @@ class Pages:
         async with self._loading:
             if self._app is None:
                 self._app = await to_thread.run_sync(self._load)
-        await self._app(scope, replaying(body, receive), send)
+        await self._app(scope, receive, send)

@@ -63,7 +63,7 @@ def _places(view: View, folder: str = "") -> Iterator[Place]:
         for entry in sorted(view.entries(folder), key=lambda entry: entry.kind != "folder"):
             decisions = {action: view.decide(action, show(entry.path)) for action in ACTIONS}
             if actions := [action for action, one in decisions.items() if one.is_allowed and not one.is_only_the_way]:
-                yield Place(show(entry.path), entry.kind == "folder", list(actions))
+                yield Place(entry.path, entry.kind == "folder", list(actions))
             elif entry.kind == "folder":
                 yield from _places(view, entry.path)
 

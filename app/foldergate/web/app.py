@@ -10,11 +10,12 @@ from foldergate.access.control import AccessControl
 from foldergate.web import account, consent, endpoints, home, sign_in
 from foldergate.web.console import access, clients, overview, trail
 from foldergate.web.context import RequestContext, Web
+from foldergate.web.files import routes as files
 from foldergate.workspace.workspace import Workspace
 
 
 def create_pages(control: AccessControl, workspace: Workspace) -> Starlette:
-    routes: list[BaseRoute] = [*home.ROUTES, *sign_in.ROUTES, *account.ROUTES]
+    routes: list[BaseRoute] = [*home.ROUTES, *sign_in.ROUTES, *account.ROUTES, *files.ROUTES]
     routes += [*overview.ROUTES, *trail.ROUTES, *clients.ROUTES, *access.ROUTES]
     if control.policies.settings.auth.oauth_server:
         routes += [*consent.ROUTES, *endpoints.ROUTES]

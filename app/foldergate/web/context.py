@@ -41,7 +41,8 @@ from foldergate.workspace.workspace import Workspace
 
 # No form-action: Chromium applies it to every redirect after a post, and those lead to clients and providers.
 _POLICY = (
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
 )
 _HEADERS = {
     "Content-Security-Policy": _POLICY,
@@ -169,12 +170,18 @@ class RequestContext:
             response.headers["Retry-After"] = str(refusal.retry_after)
         return response
 
-    @asynccontextmanager
-    async def identified(self) -> AsyncIterator[None]:
-        """Find the session's user, and hold them to the limits for pages."""
+    def unavailable(self) -> Response:
+        return self.render("message.html", 503, problem="The server cannot reach its database. Try again.")
+
+    async def find_user(self) -> None:
         if self._browser:
             auth = self.settings.auth
             self.user = await to_thread.run_sync(tickets.holder, self.store, auth, "session", self._browser)
+
+    @asynccontextmanager
+    async def identified(self) -> AsyncIterator[None]:
+        """Find the session's user, and hold them to the limits for pages."""
+        await self.find_user()
         if self.user is None:
             yield
             return
@@ -194,12 +201,14 @@ class RequestContext:
     def check_not_forged(self) -> None:
         # The origins of assistants may call the API, but must not post our forms.
         is_ours = self.request.headers.get("origin", self.settings.base_url) in own_origins(self.settings)
-        if not (is_ours and hmac.compare_digest(self.form.get("csrf", "").encode(), self.csrf().encode())):
+        token = self.form.get("csrf") or self.request.headers.get("x-csrf-token", "")
+        if not (is_ours and hmac.compare_digest(token.encode(), self.csrf().encode())):
             message = "This form has expired or did not come from this site. Go back, reload the page and try again."
             raise Denied(message, "forged or expired form")
 
     def finish(self, response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)  # a served file comes with a stricter policy
         if self._is_secure:
             response.headers["Strict-Transport-Security"] = "max-age=31536000"
         for name, (value, seconds) in self._cookies.items():
@@ -255,7 +264,7 @@ def page(
             except Refusal as refusal:
                 response = await context.refuse(refusal)
         except (StoreError, NotRecorded):
-            response = context.render("message.html", 503, problem="The server cannot reach its database. Try again.")
+            response = context.unavailable()
         return context.finish(response)
 
     return Route(path, endpoint, methods=[method])

@@ -1,5 +1,6 @@
 """The templates, and the ways in which they show values."""
 
+import re
 import time
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
@@ -8,8 +9,12 @@ import jinja2
 
 from foldergate.access.audit import explanation
 from foldergate.auth.redirects import is_on_device
+from foldergate.catalog.links import address_of
 from foldergate.workspace.amounts import show_size
+from foldergate.workspace.paths import show
 
+# A table's cell that holds an amount, which is set against the right edge.
+_FIGURE = re.compile(r"[-+(]?[$€£¥]? ?[-(]?[0-9][0-9,.]*\)? ?[%€]?")
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
@@ -27,6 +32,11 @@ def relative(seconds: float) -> str:
     return "in under a minute" if distance > 1 else "just now"
 
 
+def minute(seconds: float) -> str:
+    """A file's time can lie outside the years that `datetime` holds."""
+    return time.strftime("%Y-%m-%d %H:%M", time.gmtime(seconds))
+
+
 def destination(redirect_uri: str) -> str | None:
     return "a local program" if is_on_device(redirect_uri) else urlsplit(redirect_uri).hostname
 
@@ -41,3 +51,6 @@ templates = jinja2.Environment(
 )
 templates.filters |= {"moment": moment, "relative": relative, "size": show_size, "number": "{:,.0f}".format}
 templates.filters |= {"destination": destination, "explanation": explanation}
+templates.filters |= {"shown": show, "minute": minute}
+templates.globals["address_of"] = address_of
+templates.tests["figure"] = _FIGURE.fullmatch

@@ -21,13 +21,13 @@ from foldergate.errors import Denied, Refusal
 from foldergate.web.context import RequestContext, page, redirect
 
 # Bounded, because a stranger's is stored while they are at a provider.
-_OWN_PAGE = re.compile(r"/(authorize|account|console)([/?][!-~]{0,8000})?")
+_OWN_PAGE = re.compile(r"/(authorize|account|console|files)([/?][!-~]{0,8000})?")
 _STARTS = Throttle("sign-ins started in a minute", Budget(120))
 _SPENT_LINK = "This sign-in link has expired or was used already. `foldergate user link NAME` makes a new one."
 
 
 def wait_for_sign_in(context: RequestContext) -> Response:
-    """Send an authorization to the sign-in page. It also carries on if a link is opened in another tab."""
+    """Go to the sign-in page and then back here, even if the person signs in by a link in another tab."""
     context.set_cookie("waiting", quote(context.here, safe=""), tickets.LINK_SECONDS)
     return context.to_sign_in(context.here)
 

@@ -37,7 +37,7 @@ class Content:
         self._documents = call.workspace.documents
         self._job = file, call.access.caller.user, lambda: call.deadline
         self._text: Text | None = None
-        self.path, self.size = file.path, file.size
+        self.path, self.size, self.modified = file.path, file.size, file.status.st_mtime
 
     def text(self, encoding: str = "") -> Text:
         """Raises Binary if the file has none. `encoding` is the caller's choice; a document needs none."""

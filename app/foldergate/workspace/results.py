@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 EntryType = Literal["folder", "file", "link", "special"]
 MOST_CHANGED_LINES = 30
@@ -106,6 +106,13 @@ class Edit(NamedTuple):
     encoding: str = ""  # of a text file
     track_changes: bool = True  # in a Word document, as is the comment
     comment: str = ""
+
+
+class Upload(NamedTuple):
+    content: IO[bytes]
+    size: int
+    expected_version: str = ""
+    only_new: bool = False  # without a version, even the caller's own file is left alone
 
 
 class Change(NamedTuple):

@@ -8,10 +8,11 @@ from foldergate.access.record import CallRecord
 from foldergate.config.policy import Action
 from foldergate.workspace import deciding
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import deleting, moving, restoring, writing
+from foldergate.workspace.changes import deleting, moving, restoring, uploading, writing
 from foldergate.workspace.content import Content
-from foldergate.workspace.results import Change, Decision, Edit, Entry, Matches, Page, Query, Scope
+from foldergate.workspace.results import Change, Decision, Edit, Entry, Matches, Page, Query, Scope, Upload
 from foldergate.workspace.search import by_content, by_name, listing
+from foldergate.workspace.text import DocumentText
 from foldergate.workspace.workspace import Workspace
 
 
@@ -82,6 +83,26 @@ class View:
 
     def edit(self, path: str, edit: Edit) -> Change:
         return writing.edit(self._call, path, edit)
+
+    def may_write(self, path: str) -> bool:
+        """As `decide`, for a page that asks on its own account. The path stays out of the audit record."""
+        noted = len(self._call.record.paths)
+        decision = self.decide("write", path)
+        del self._call.record.paths[noted:]
+        return decision.is_allowed
+
+    def check_upload(self, path: str, size: int) -> None:
+        uploading.check(self._call, path, size)
+
+    def upload(self, path: str, sent: Upload) -> Change:
+        return uploading.upload(self._call, path, sent)
+
+    def version_of(self, file: Content) -> str:
+        return uploading.version_of(file)
+
+    def is_document(self, file: Content) -> bool:
+        """Whether the file's text was extracted, and so is not what the file itself holds."""
+        return isinstance(file.text(), DocumentText)
 
     def move(self, source: str, destination: str, *, allow_wider_access: bool = False) -> Change:
         return moving.move(self._call, source, destination, allow_wider_access=allow_wider_access)

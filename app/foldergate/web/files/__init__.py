@@ -1,0 +1,1 @@
+"""/files/: a page for every file and folder, downloads and uploads."""
