@@ -15,7 +15,7 @@ from tests.support.wordml import WORD, paragraph, run
 from tests.support.workbooks import links, resaved_all
 
 NAME = "agreement.docx"
-REMARK = "[this document has tracked changes, shown here as if accepted]\n"
+REMARK = "[this document has tracked changes, shown here as if accepted: see read_file(tracked_changes=true)]\n"
 BODY = "word/document.xml"
 
 

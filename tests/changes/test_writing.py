@@ -53,7 +53,7 @@ def test_overwriting_keeps_the_end_of_each_line_that_stays(sandbox):
     assert file.read_bytes() == b"new\r\na\r\nb\nc\r\nd\nE\r\n"
 
 
-@pytest.mark.parametrize("name", ["a.xlsb", "a.PDF", "a.png", "a.log.gz", "x.doc", "x.odt", "x.zip", "x.PPT", "x.mp4"])
+@pytest.mark.parametrize("name", ["a.xlsb", "a.PDF", "a.png", "a.log.gz", "x.odt", "x.zip", "x.PPT", "x.mp4"])
 def test_documents_and_images_are_neither_made_nor_changed(sandbox, name):
     assert "Only plain text" in sandbox.refused("write_file", file_path=name, content="text")
     sandbox.put(name, "text")

@@ -2,9 +2,6 @@
 
 import pytest
 
-from foldergate.formats import word
-from foldergate.formats.package import Package, Part
-from foldergate.formats.transcript import Transcript
 from tests.support.wordml import in_list, level, make_styled_docx, paragraph, run, style
 
 LEVELS = [level(0, "decimal", "%1."), level(1, "decimal", "%1.%2"), level(2, "lowerRoman", "(%3)")]
@@ -17,12 +14,6 @@ def deleted(text):
 
 def inserted(content):
     return f'<w:ins w:author="Ann">{content}</w:ins>'
-
-
-def with_changes(content):
-    transcript = Transcript()
-    word.read(Part(Package(content), "word/document.xml"), transcript, tracked_changes=True)
-    return transcript.reply().body.decode().splitlines()
 
 
 @pytest.fixture
@@ -85,10 +76,10 @@ def test_changes_show_their_authors_and_move_no_clause_number(read):
     ]
     content = make_styled_docx(blocks, levels=LEVELS)
     assert read("changed.docx", content) == [
-        "[this document has tracked changes, shown here as if accepted]",
+        "[this document has tracked changes, shown here as if accepted: see read_file(tracked_changes=true)]",
         *("1. Give 45 days", "2. Pay monthly in advance", "| 3. Added |", "4. Law"),
     ]
-    assert with_changes(content) == [
+    assert read("changed.docx", content, tracked_changes=True) == [
         "[this document has tracked changes, shown here with their authors]",
         "1. Give [deleted by Bob: 30][inserted by Ann: 45][inserted by Ann, deleted by Bob: 0] days",
         "[deleted by Bob: No refunds]",

@@ -9,7 +9,7 @@ from foldergate.formats.reading import extract
 from tests.support.samples import make_zip, saved
 from tests.support.workbooks import resaved
 
-ACCEPTED = "[this document has tracked changes, shown here as if accepted]"
+ACCEPTED = "[this document has tracked changes, shown here as if accepted: see read_file(tracked_changes=true)]"
 NAMESPACES = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "style", "text", "table")
 )

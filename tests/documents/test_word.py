@@ -28,7 +28,7 @@ def test_a_docx_reads_with_its_tracked_changes_accepted(read, client):
     moved = f"<w:p><w:moveFrom>{run('Moved')}</w:moveFrom></w:p><w:p><w:moveTo>{run('Moved')}</w:moveTo></w:p>"
     blocks = ["# Terms", "## Notice", f"<w:p>{run('Give ')}{change}{run(' days.')}</w:p>", moved, "# Prices"]
     assert read("terms.docx", make_docx([*blocks, [["Item", "Price"], ["a|b", "1\n2"]]])) == [
-        "[this document has tracked changes, shown here as if accepted]",
+        "[this document has tracked changes, shown here as if accepted: see read_file(tracked_changes=true)]",
         "# Terms",
         "## Notice",
         "Give 45 days.",

@@ -26,6 +26,10 @@ def skipped_notes(skipped: Skipped) -> list[str]:
         such_as = f" for {', '.join(names)}" if names else ""
         parts.append(f"{len(skipped.unreadable):,} unreadable (read_file tells why{such_as})")
     notes = [f"skipped {', '.join(parts)}"] if parts else []
+    scans = [(skipped.scanned_pages, "scanned page"), (skipped.pictures, "picture")]
+    if unread := " and ".join(counted(*kind) for kind in scans if kind[0]):
+        why = "OCR is still at work, so search again later" if skipped.has_ocr else "this server has no OCR"
+        notes.append(f"could not read {unread}: {why}")
     if skipped.gone:
         notes.append("files were moved or deleted during this call, so some may be missing: make it again")
     return notes

@@ -21,6 +21,7 @@ class HelperSettings(Section):
     processes: int = Field(default=4, ge=2)
     memory: Size | None = None
     cache_bytes: Size = ByteSize(1024 * MIB)
+    ocr: bool = True  # where Tesseract is installed
 
     def budget(self, workers: int) -> Budget:
         """Raises ValueError. A worker has at least two helpers, so that one user can never have them all."""

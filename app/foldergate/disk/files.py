@@ -1,10 +1,13 @@
 """An open file, and its stamp."""
 
+import errno
 import os
 import stat
 import time
 from dataclasses import dataclass
 from typing import NamedTuple, Self
+
+from foldergate.disk.handles import FolderHandles
 
 
 class Stamp(NamedTuple):
@@ -47,9 +50,17 @@ class OpenFile:
     def stamp(self) -> Stamp:
         return Stamp.of(self.status)
 
+    @property
+    def modified(self) -> float:
+        return self.status.st_mtime
+
+    def has_changed(self) -> bool:
+        """Since it was opened."""
+        return Stamp.of(os.fstat(self.handle)) != self.stamp
+
     def read(self, offset: int, size: int) -> bytes:
         """Bytes up to the size that the file had when it was opened, so a growing log still has an end."""
-        return os.pread(self.handle, max(0, min(size, self.status.st_size - offset)), offset)
+        return os.pread(self.handle, max(0, min(size, self.size - offset)), offset)
 
     def __enter__(self) -> Self:
         return self
@@ -66,3 +77,11 @@ def open_regular(folder: int, name: str, path: str) -> OpenFile | None:
         os.close(handle)
         return None
     return OpenFile(path, handle, status)
+
+
+def open_file(handles: FolderHandles, path: str) -> OpenFile:
+    folder, _, name = path.rpartition("/")
+    file = open_regular(handles.open(folder), name, path)
+    if file is None:
+        raise OSError(errno.ENOENT, "no longer a regular file")
+    return file

@@ -7,12 +7,14 @@ HEAD_BYTES = 512  # how much of a file `kind_of` needs
 COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")  # Office 97 files, Outlook's messages, and encrypted newer files
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 PDF = b"%PDF-"
+TIFF = (b"II*\0", b"II+\0", b"MM\0*", b"MM\0+")
 RTF = b"{\\rtf"
 MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|meta|style|body|table|div|h1|p)", re.IGNORECASE)
 MAIL_HEADERS = re.compile(rb"(\xef\xbb\xbf)?(From .*\n)?([\w-]+:.*\n([ \t].*\n)*)+")
 
 # These are text too, so that they can be written as they are, but they are read as documents.
 SAVED_AS_TEXT = (".eml", ".rtf")
+_MAIL = (".eml", ".msg")
 _DOCUMENTS = frozenset(
     {
         *SAVED_AS_TEXT,
@@ -74,6 +76,15 @@ def is_document(name: str) -> bool:
     return suffix_of(name) in _DOCUMENTS
 
 
+def is_named_as_container(name: str) -> bool:
+    return suffix_of(name) in (".zip", *_MAIL)
+
+
+def is_archive(name: str, kind: Kind) -> bool:
+    """A container that, unlike a mail, has no text of its own."""
+    return kind is Kind.CONTAINER and suffix_of(name) not in _MAIL
+
+
 def is_web_archive(head: bytes) -> bool:
     """A page in the form of a mail, as wikis export for Word. A report, too, may start with "From: 1 January"."""
     headers = MAIL_HEADERS.match(head)
@@ -93,5 +104,5 @@ def _kind_of_bundle(suffix: str, head: bytes) -> Kind:
     if suffix in _PROGRAMS_FILES:
         return Kind.PLAIN
     if head.startswith(COMPOUND_FILE):
-        return Kind.CONTAINER if suffix in (".msg", ".eml") else Kind.DOCUMENT
+        return Kind.CONTAINER if suffix in _MAIL else Kind.DOCUMENT
     return Kind.DOCUMENT if suffix in _DOCUMENTS or _PACKAGE.match(head) else Kind.CONTAINER

@@ -50,4 +50,4 @@ def _output(output: dict[str, Any]) -> str:
 
 
 def _joined(text: str | list[str] | None) -> str:
-    return "".join(text or "").rstrip("\r\n")
+    return ("".join(text) if isinstance(text, list) else text or "").rstrip("\r\n")

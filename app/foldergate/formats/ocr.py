@@ -16,8 +16,8 @@ from foldergate.processes.protocol import Reply, Unreadable
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Helper processes get no PATH, and must find the same program as the server.
 _MOST_SECONDS = 60
+# The server and its confined helpers must find the same program.
 SEARCH_PATH = "/usr/local/bin:/usr/bin:/opt/homebrew/bin"
 DPI = 300
 MAX_PIXELS = 12_000_000
@@ -84,10 +84,7 @@ def _recognise(image: "Image") -> bytes:
     pixels = io.BytesIO()
     image.save(pixels, "PPM")  # Tesseract never meets the file's own bytes
     options = "--dpi", str(DPI), "-l", _languages(), "--psm", "3", "-c", "tessedit_create_hocr=1"
-    result = _run("stdin", "stdout", *options, stdin=pixels.getvalue())
-    if result.returncode:
-        raise Unreadable("OCR failed on it")
-    return result.stdout
+    return _run("stdin", "stdout", *options, stdin=pixels.getvalue()).stdout
 
 
 def _run(*arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
@@ -99,9 +96,12 @@ def _run(*arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[by
             [program, *arguments],
             input=stdin,
             capture_output=True,
+            check=True,
             env={"OMP_THREAD_LIMIT": "1"},
             timeout=_MOST_SECONDS,
         )
+    except subprocess.CalledProcessError as error:  # as when it lacks memory, so the pool tries again with more
+        raise Unreadable("OCR failed on it") from error
     except subprocess.TimeoutExpired:
         raise Unreadable(f"OCR of one page takes more than {_MOST_SECONDS} seconds") from None
 

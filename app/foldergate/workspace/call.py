@@ -4,8 +4,8 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Generator
-from contextlib import ExitStack, suppress
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,9 +15,16 @@ from foldergate.access.record import CallRecord, printable
 from foldergate.config.policy import Action
 from foldergate.disk.files import OpenFile, open_regular
 from foldergate.disk.handles import FolderHandles
+from foldergate.disk.paths import is_within
 from foldergate.disk.walk import Category, Walker, scan
 from foldergate.errors import Denied, Refusal, TimedOut, WouldBlock
+from foldergate.formats.names import Kind
+from foldergate.processes.helper import Deadline
+from foldergate.processes.protocol import Unreadable
+from foldergate.workspace.documents import CHANGED, kind_of_file, naming
+from foldergate.workspace.documents.containers import Member
 from foldergate.workspace.hints import hint
+from foldergate.workspace.members import spelled
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Hidden, Location, resolve
 from foldergate.workspace.results import Entry
@@ -55,6 +62,11 @@ class FileCall:
     def access(self) -> Access:
         return self.rights.access
 
+    @property
+    def job(self) -> tuple[str, Deadline]:
+        """The user and the deadline, for work in a helper process."""
+        return self.access.caller.user, lambda: self.deadline
+
     def expect_slow_work(self) -> None:
         if self.on_loop:
             raise WouldBlock
@@ -73,6 +85,8 @@ class FileCall:
         except Hidden as hidden:
             raise self._missing(aim.text, str(hidden)) if aim.must_exist else _forbidden(aim, str(hidden)) from None
         try:
+            if location.is_under_file:
+                self._enter_container(aim, location)
             if aim.must_exist:
                 self._check_visible(aim, location)
             if aim.action != "read":
@@ -95,12 +109,40 @@ class FileCall:
         """Open the file at a location that `clear` returned."""
         if location.is_folder:
             raise Refusal(f"{show(location.asked)} is a folder. Use list_directory.", "a folder")
+        if location.members:
+            with self._open_container(location) as holder:
+                if holder is None:
+                    raise Refusal(*CHANGED)
+                return self.workspace.containers.open(holder, location.members[0], *self.job)
         file = None
         if location.status is not None and stat.S_ISREG(location.status.st_mode):  # opening a device can set it going
             file = open_regular(location.folder, location.names[0], location.path)
         if file is None:
             raise Refusal(f"{show(location.asked)} is a pipe, socket or device, not a file.", "not a regular file")
         return file
+
+    def members_at(self, location: Location) -> list[Member] | None:
+        """The readable members under a cleared location. None unless it is a container or a folder in one."""
+        if location.members:
+            first = location.members[0]
+            if location.is_folder:
+                return list(location.members)
+            if first.kind is Kind.CONTAINER and first.problem:
+                with naming(first.path):
+                    raise Unreadable(first.problem)
+            return list(location.members[1:]) if first.kind is Kind.CONTAINER else None
+        if location.status is None or not stat.S_ISREG(location.status.st_mode):
+            return None
+        with self._open_container(location) as holder:
+            return self._readable_members(holder) if holder else None
+
+    def holder_of(self, path: str) -> str | None:
+        """The file on the disk that `path` names or leads through, if the caller may read it."""
+        with suppress(Hidden, Refusal), self._resolve(path, follow=False) as location:
+            is_file = location.status is not None and stat.S_ISREG(location.status.st_mode)
+            if (is_file or location.is_under_file) and self.rights.can_read(location.holder):
+                return location.holder
+        return None
 
     def folder_handles(self) -> FolderHandles:
         """Each folder that is opened through these is shown to the caller's rights first."""
@@ -158,6 +200,39 @@ class FileCall:
             self.record.paths.append(location.path)
         return location
 
+    def _enter_container(self, aim: Aim, location: Location) -> None:
+        """Find the location's members. One that may not be read, or whose container may not, is left missing."""
+        inner = "/".join(location.names[1:])
+        # Where a link leads into a container, the path as it was asked names no container.
+        asked = location.asked.removesuffix(f"/{inner}")
+        if denial := self._denial("read", asked, location.holder):
+            raise self._missing(aim.text, denial) if aim.must_exist else _forbidden(aim, denial)
+        with self._open_container(location) as holder:
+            if holder and aim.action != "read":
+                raise Refusal(
+                    f"{show(location.asked)} is inside {show(holder.path)}, and what an archive or a mail holds can "
+                    "only be read. Nothing was changed.",
+                    "inside a container",
+                )
+            if holder is None or self._denial("read", location.asked, location.path):
+                return
+            members = self._readable_members(holder)
+        if path := spelled(members, location.path):
+            location.path = path
+            location.members = [member for member in members if is_within(member.path, path)]
+
+    @contextmanager
+    def _open_container(self, location: Location) -> Iterator[OpenFile | None]:
+        """The first of the location's names. None if that is no container."""
+        self.expect_slow_work()
+        file = open_regular(location.folder, location.names[0], location.holder)
+        with file or nullcontext():
+            yield file if file and kind_of_file(file) is Kind.CONTAINER else None
+
+    def _readable_members(self, holder: OpenFile) -> list[Member]:
+        members = self.workspace.containers.members(holder, *self.job)
+        return [member for member in members if self.rights.can_read(member.path)]
+
     def _denial(self, action: Action, asked: str, *others: str) -> str | None:
         for path in (asked, *others):
             if denial := self.rights.denial(action, path):
@@ -171,7 +246,7 @@ class FileCall:
             is_named = plain(location.asked) == plain(location.path) or self.rights.can_read(location.asked)
             if is_named and self._leads_somewhere(location.path):
                 return
-        if denial or location.status is None:
+        if denial or (location.status is None and not location.members):
             raise self._missing(aim.text, denial)
 
     def _check_change(self, aim: Aim, location: Location) -> None:

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,7 @@ from foldergate.disk.paths import join
 from foldergate.disk.tree import FOLDER_FLAGS, Root
 from foldergate.disk.walk import is_gone
 from foldergate.errors import Refusal
+from foldergate.workspace.documents.containers import Member
 from foldergate.workspace.paths import show
 from foldergate.workspace.rights import Rights
 
@@ -30,11 +32,21 @@ class Location:
     path: str  # the path reached, after links, in the disk's spelling
     folder: int  # the deepest folder on the way that exists
     names: list[str]  # the rest of the way: one name if the path exists, and "." for the root itself
-    status: os.stat_result | None  # None if nothing is there
+    status: os.stat_result | None  # None if nothing is there, as for a path inside a container
+    is_under_file: bool = False  # whether the first of the names is a file, with more names after it
+    # Set by `FileCall.clear` for a path inside a container: the members at or under it that the caller may read.
+    members: Sequence[Member] = ()
 
     @property
     def is_folder(self) -> bool:
+        if self.members:
+            return self.members[0].path != self.path
         return self.status is not None and stat.S_ISDIR(self.status.st_mode)
+
+    @property
+    def holder(self) -> str:
+        """The path of the first of the names, which for a path inside a container is that container."""
+        return self.path.rsplit("/", len(self.names) - 1)[0]
 
     def __enter__(self) -> Self:
         return self
@@ -103,12 +115,13 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
                 raise Hidden("a link leads through a missing folder")
             else:
                 names = [name, *reversed(ahead)]
+                is_under_file = bool(ahead) and status is not None and stat.S_ISREG(status.st_mode)
                 if ahead:
                     path, status = join(folder, "/".join(names)), None
                     _check(rights, path, asked)
                 elif status is not None and stat.S_ISDIR(status.st_mode):
                     meet(path, handle, name)
-                return Location(root, asked, path, opened.pop()[0], names, status)
+                return Location(root, asked, path, opened.pop()[0], names, status, is_under_file)
         handle, folder = opened[-1]
         _check(rights, folder, asked)
         return Location(root, asked, folder, handle, ["."], os.fstat(opened.pop()[0]))

@@ -36,6 +36,10 @@ class Skipped:
     unreadable_folders: int = 0
     gone: int = 0  # moved or deleted during the call
     unreadable: list[str] = field(default_factory=list)
+    # What OCR has not read, and whether it is going to.
+    scanned_pages: int = 0
+    pictures: int = 0
+    has_ocr: bool = False
 
 
 class Page(NamedTuple):
@@ -53,6 +57,16 @@ class Window(NamedTuple):
     column: int  # where in the first line it starts
     total: int | None  # None if a huge file was not counted
     has_more: bool
+
+
+class PageWindow(NamedTuple):
+    """Lines of one page or slide."""
+
+    window: Window
+    name: str  # "page" or "slide"
+    version: str
+    # None while a long PDF is being read for the first time. The lines then count from the page's start.
+    last_page: int | None = None
 
 
 class Picture(NamedTuple):
@@ -95,6 +109,9 @@ class Matches:
     skipped: Skipped = field(default_factory=Skipped)
     last_done: str | None = None
     timed_out: bool = False
+    # If it ran out of time: the documents that have never been opened, and whether there may be more of them.
+    unopened: int = 0
+    may_be_more_unopened: bool = False
 
 
 class Edit(NamedTuple):

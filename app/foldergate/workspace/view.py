@@ -52,7 +52,13 @@ class View:
         return root.path / inside if root and self._call.workspace.takes_host_paths else None
 
     def walk(self, top: str, *, depth: float = 1, include_ignored: bool = True) -> Iterator[Entry]:
-        """What lies under a folder that this view gave out, level by level."""
+        """What lies under a folder or in a container that this view gave out, level by level.
+
+        A container that it meets on the way is a file, and is not entered.
+        """
+        if (members := listing.members(self._call, top, depth)) is not None:
+            yield from members
+            return
         for path, kind in self._call.visible(top, depth, include_ignored=include_ignored):
             if kind in listing.ENTRY_TYPES:
                 yield Entry(path, listing.ENTRY_TYPES[kind])

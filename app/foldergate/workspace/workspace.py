@@ -18,6 +18,8 @@ from foldergate.workspace.denied_folders import DeniedFolders
 from foldergate.workspace.deny_survey import DenySurvey
 from foldergate.workspace.documents import Documents
 from foldergate.workspace.documents.cache import Cache
+from foldergate.workspace.documents.containers import Containers
+from foldergate.workspace.documents.recognising import Recogniser
 from foldergate.workspace.matching.searcher import Searcher
 from foldergate.workspace.sandboxes import Sandboxes
 
@@ -36,9 +38,16 @@ class Workspace:
         cache = Cache(settings.state_path / "cache" / "documents", settings.helpers.cache_bytes)
         self.sandboxes = Sandboxes(settings, self.tree, cache)
         self.documents = Documents(self.pool, cache, self.sandboxes.for_parsing)
+        self.containers = Containers(self.documents)
+        ocr_lock = settings.state_path / "ocr.lock"
+        self.recogniser = Recogniser(
+            self.tree, self.pool, self.documents, self.containers, ocr_lock, is_wanted=settings.helpers.ocr
+        )
         self.denied_folders = DeniedFolders(store, self.tree)
         self.deny_survey = DenySurvey(self.tree, self.denied_folders)
-        self.searcher = Searcher(settings, self.tree, self.pool, self.documents, self.sandboxes)
+        self.searcher = Searcher(
+            settings, self.tree, self.pool, self.documents, self.containers, self.recogniser, self.sandboxes
+        )
 
     @contextmanager
     def running(self, policies: PolicySource) -> Iterator[None]:

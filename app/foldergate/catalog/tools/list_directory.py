@@ -14,7 +14,7 @@ _LABELS = {"folder": "[DIR]", "file": "[FILE]", "link": "[LINK]", "special": "[S
 
 
 class ListDirectory(Arguments):
-    dir_path: str = Field(default="", description="Folder to list; empty for the top of the served tree")
+    dir_path: str = Field(default="", description="Folder, ZIP or mail to list; empty for the top of the tree")
     depth: int = Field(default=1, ge=1, description="How many levels to list, shallowest first")
     offset: int = Field(default=0, ge=0, le=10**9, description="Entries to skip, to get the next page")
     include_ignored: bool = Field(default=False, description="Also list what .gitignore hides")

@@ -1,14 +1,17 @@
-"""read_file: a window of numbered lines."""
+"""read_file: a window of numbered lines, a page, or a picture."""
 
 from pydantic import Field
 
 from foldergate.catalog.lines import Shown, fitted_lines
-from foldergate.catalog.render import next_call, with_footer
+from foldergate.catalog.render import counted, next_call, with_footer
 from foldergate.catalog.tool import Arguments, Result, tool
-from foldergate.workspace.content import Binary
+from foldergate.errors import Refusal
+from foldergate.workspace.content import Binary, Content
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Window
 from foldergate.workspace.view import View
+
+_LONGEST_ATTACHMENTS = 400  # characters
 
 
 class ReadFile(Arguments):
@@ -18,22 +21,69 @@ class ReadFile(Arguments):
         default=1, description="First line, from 1. Negative counts from the end: -20 is the last 20"
     )
     start_column: int = Field(default=1, ge=1, le=10**15, description="Where to go on in a line that was cut")
+    page: int | None = Field(default=None, ge=1, le=10**9, description="Only this PDF or TIFF page, or slide")
+    as_image: bool | None = Field(
+        default=None, description="true shows a PDF page as a picture; false gives the text recognised in an image"
+    )
+    tracked_changes: bool = Field(default=False, description="Show insertions and deletions, with their authors")
     encoding: str = Field(default="", description="Only if the text looks wrong: its encoding, such as windows-1251")
 
 
 @tool("Read a file", quick=True)
 def read_file(view: View, arguments: ReadFile) -> Result:
     """Read a file as numbered lines. In a long file, find the place with outline_file or search_files first and read
-    only that range. Each line starts with its number and a tab, which are not part of the file. PDF, Word, Excel,
-    PowerPoint and notebook files are read as text, and images are shown."""
+    only that range. Each line starts with its number and a tab, which are not part of the file. Documents and mail are
+    read as text, and images are shown. Attachments and archived files are paths: mail.eml/invoice.pdf."""
     with view.open(arguments.file_path) as file:
+        if _wants_picture(file, arguments):
+            return file.page_picture(arguments.page or 1)
         try:
-            text = file.text(arguments.encoding)
+            if arguments.page:
+                return _page(view, file, arguments, arguments.page)
+            return _lines(view, file, arguments)
         except Binary as binary:
-            return file.picture() or str(binary)
-        window = file.lines(
-            start_line=arguments.start_line or 1, start_column=arguments.start_column, max_lines=arguments.max_lines
-        )
+            if file.is_archive:
+                return f"{binary} It holds {counted(len(view.entries(file.path)), 'entry', 'entries')} at its top."
+            return str(binary)
+
+
+def _wants_picture(file: Content, arguments: ReadFile) -> bool:
+    if arguments.as_image is not None or not file.is_picture:
+        return bool(arguments.as_image)
+    if arguments.start_line not in (0, 1):  # as a search hit in its recognised text names
+        return False
+    # One picture would pass for the whole of a TIFF that has more pages.
+    return arguments.page is not None or file.picture_pages() == 1
+
+
+def _page(view: View, file: Content, arguments: ReadFile, number: int) -> str:
+    if arguments.tracked_changes:
+        file.text(tracked_changes=True)
+    page = file.page(
+        number, start_line=arguments.start_line or 1, start_column=arguments.start_column, max_lines=arguments.max_lines
+    )
+    place = f"{show(file.path)} {page.name} {number}" + (f" of {page.last_page}" if page.last_page else "")
+    notes = _scan_notes(file, file.unread_pages().count(number))
+    if page.last_page is None and number > 1:
+        notes.append("the other pages are still being read, so these lines count from the start of this page")
+
+    def render(shown: Shown) -> str:
+        rest = []
+        if shown.next_line:
+            call = next_call("read_file", page=number, start_line=shown.next_line, start_column=shown.next_column)
+            rest.append(f"the {page.name} goes on: {call}")
+        header = f"{place}, lines {page.window.first}-{shown.last} version={page.version}"
+        return with_footer([header, shown.numbered], [*notes, *rest])
+
+    return fitted_lines(page.window, view.max_result_bytes, render)
+
+
+def _lines(view: View, file: Content, arguments: ReadFile) -> str:
+    text = file.text(arguments.encoding, tracked_changes=arguments.tracked_changes)
+    window = file.lines(
+        start_line=arguments.start_line or 1, start_column=arguments.start_column, max_lines=arguments.max_lines
+    )
+    notes = [*_scan_notes(file, len(file.unread_pages())), *_attachments(view, file)]
     name = show(file.path)
     facts = f"version={text.version}" + (f" encoding={label}" if (label := text.encoding.label) else "")
     if not window.lines:
@@ -43,9 +93,29 @@ def read_file(view: View, arguments: ReadFile) -> Result:
 
     def render(shown: Shown) -> str:
         header = f"{name} lines {window.first}-{shown.last}{total}{column} {facts}"
-        return with_footer([header, shown.numbered], _rest(window, shown))
+        return with_footer([header, shown.numbered], [*notes, *_rest(window, shown)])
 
     return fitted_lines(window, view.max_result_bytes, render)
+
+
+def _scan_notes(file: Content, unread: int) -> list[str]:
+    if not unread or not file.has_ocr:
+        return []
+    return [f"OCR has yet to read {counted(unread, 'scanned page')}: call again shortly"]
+
+
+def _attachments(view: View, file: Content) -> list[str]:
+    """A mail's text cannot name them, since it is the same for every caller."""
+    try:
+        entries = view.entries(file.path) if file.is_container else []
+    except Refusal as cause:
+        return [f"attachments: {cause}"]
+    if not entries:
+        return []
+    named = ", ".join(show(entry.path) for entry in entries)
+    if len(named) > _LONGEST_ATTACHMENTS:
+        named = f"{counted(len(entries), 'file')}, which list_directory on this mail shows"
+    return [f"attached: {named}"]
 
 
 def _rest(window: Window, shown: Shown) -> list[str]:

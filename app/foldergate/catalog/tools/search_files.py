@@ -33,19 +33,19 @@ class SearchFiles(Arguments):
 
 @tool("Search file contents")
 def search_files(view: View, arguments: SearchFiles) -> str:
-    """Find the lines that match a regular expression, in code, text, PDF and Office files. Each hit has its line
-    number and the function, class or page that holds it, so read_file can go straight there. It is fast on large
-    trees: search rather than read files one by one. To look for files by name, use find_files."""
+    """Find the lines that match a regular expression, in code, text, documents, mail, archives and scans. Each hit
+    has its line number and the function, class or page that holds it, so read_file can go straight there. It is fast
+    on large trees: search rather than read files one by one. To look for files by name, use find_files."""
     scope = Scope(arguments.directory, arguments.file_glob, arguments.include_ignored, arguments.start_after)
     query = Query(**arguments.model_dump(include=set(Query._fields)))
     limit = min(arguments.max_results, MOST_RESULTS, _MOST_LINES // (2 * arguments.context_lines + 1))
     # One more than is shown tells whether there is a next page.
     outcome = view.search(scope, query, arguments.offset, limit + 1)
     if outcome.timed_out and outcome.last_done is None:
-        raise TimedOut(
-            "The search ran out of time in its first files. Try again if they are documents being opened for the first "
-            "time; otherwise use a simpler pattern, or narrow it with directory or file_glob."
-        )
+        advice = "Use a simpler pattern, or narrow it with directory or file_glob."
+        if outcome.unopened:
+            advice = f"{_unopened(outcome)}. Try again: what has been read is kept."
+        raise TimedOut(f"The search ran out of time in its first files. {advice}")
 
     shown: list[Hit] = []
 
@@ -72,9 +72,15 @@ def search_files(view: View, arguments: SearchFiles) -> str:
     return page
 
 
+def _unopened(outcome: Matches) -> str:
+    documents = counted(outcome.unopened, "document")
+    more = " or more" if outcome.may_be_more_unopened else ""
+    return f"{documents}{more} {'remains' if documents == '1 document' else 'remain'} to be read for the first time"
+
+
 def _notes(arguments: SearchFiles, outcome: Matches, shown: int) -> list[str]:
     skipped = outcome.skipped
-    so_far = Skipped(gone=skipped.gone, unreadable=skipped.unreadable)
+    so_far = Skipped(gone=skipped.gone, unreadable=skipped.unreadable, has_ocr=skipped.has_ocr)
     if shown < len(outcome.hits):
         # Only up to the last hit shown, because how far the search has looked past it varies.
         last = outcome.hits[shown - 1].path.split("/")
@@ -84,6 +90,9 @@ def _notes(arguments: SearchFiles, outcome: Matches, shown: int) -> list[str]:
     if outcome.timed_out:
         offset = arguments.offset - outcome.passed
         rest = same_call("search_files", start_after=show(outcome.last_done or ""), offset=offset)
+        so_far.scanned_pages, so_far.pictures = skipped.scanned_pages, skipped.pictures
+        if outcome.unopened:
+            return [f"ran out of time; {_unopened(outcome)}; for the rest: {rest}", *skipped_notes(so_far)]
         return [f"ran out of time; for the rest: {rest}, or a simpler pattern", *skipped_notes(so_far)]
     searched = counted(outcome.searched, "file")
     if arguments.start_after:
@@ -92,7 +101,9 @@ def _notes(arguments: SearchFiles, outcome: Matches, shown: int) -> list[str]:
     notes = [f"searched {searched}", *skipped_notes(skipped)]
     if not shown and outcome.passed:
         return [*notes, f"the offset is past the last of {counted(outcome.passed, 'result')}"]
-    selected = outcome.searched + skipped.binary + skipped.links + skipped.special + len(skipped.unreadable)
+    selected = (
+        outcome.searched + skipped.binary + skipped.pictures + skipped.links + skipped.special + len(skipped.unreadable)
+    )
     if arguments.file_glob and not selected and not arguments.start_after:
         notes.append(f"file_glob: {glob_advice(arguments.file_glob)}")
     if not shown and skipped.ignored:

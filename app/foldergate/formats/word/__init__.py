@@ -9,7 +9,7 @@ from foldergate.formats.word.blocks import Reader
 from foldergate.formats.word.clauses import Clauses
 from foldergate.formats.word.runs import CHANGES, NOTES, Document
 
-CHANGES_ACCEPTED = "[this document has tracked changes, shown here as if accepted]"
+CHANGES_ACCEPTED = "[this document has tracked changes, shown here as if accepted: see read_file(tracked_changes=true)]"
 CHANGES_SHOWN = "[this document has tracked changes, shown here with their authors]"
 
 

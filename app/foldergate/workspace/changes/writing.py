@@ -1,11 +1,12 @@
 """Writing a whole text file, and editing part of one."""
 
 import json
+import stat
 from collections.abc import Iterator, Sequence
 
 from foldergate.errors import Refusal
 from foldergate.formats.encodings import GZIP_SUFFIXES, chosen, detect
-from foldergate.formats.names import SAVED_AS_TEXT, is_document, suffix_of
+from foldergate.formats.names import SAVED_AS_TEXT, Kind, is_document, suffix_of
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk, matching, revising
 from foldergate.workspace.changes.excerpts import touched_lines
@@ -14,12 +15,14 @@ from foldergate.workspace.changes.rewriting import run_job
 from foldergate.workspace.changes.snapshots import Snapshot, check_version, take_to_replace
 from foldergate.workspace.changes.splicing import Original, Splice, check_size, difference, flat, spliced
 from foldergate.workspace.changes.targets import claimed
+from foldergate.workspace.documents import kind_of_file
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change, Edit
 
 # The job that makes such a file from text. Its details are remarks for the caller.
 _MADE_FROM_TEXT = {".docx": "composing:from_markdown"}
+_A_DOCUMENT = "a document, whose text read_file only extracts"
 # Left out are the names that text files have too, such as .key, .dot, .obj, .ts, .db and .bin.
 _NOT_TEXT = {
     "an image": "png jpg jpeg jfif gif webp bmp tif tiff ico icns heic heif avif jxl jp2 psd xcf dng cr2 nef emf wmf",
@@ -161,8 +164,8 @@ def _replace(
 
 
 def _open(call: FileCall, location: Location, encoding_name: str = "") -> tuple[Snapshot, Original]:
-    if not location.is_folder:
-        _check_is_text(location)
+    if location.status is not None and stat.S_ISREG(location.status.st_mode):
+        _check_holds_text(call, location)
     old = take_to_replace(call, location)
     encoding = detect(old.content)
     if encoding_name:
@@ -172,9 +175,22 @@ def _open(call: FileCall, location: Location, encoding_name: str = "") -> tuple[
     return old, Original(old.content, encoding)
 
 
+def _check_holds_text(call: FileCall, location: Location) -> None:
+    with call.open_at(location) as file:
+        kind, is_empty = kind_of_file(file), not file.size
+    if kind is Kind.LOCK_FILE:
+        raise _not_text(location, "an office program's lock file")
+    if kind is Kind.DOCUMENT:
+        raise _not_text(location, _A_DOCUMENT)
+    if kind is Kind.CONTAINER:
+        raise _not_text(location, "an archive or a mail")
+    if is_empty or kind is Kind.PICTURE or not is_document(location.path):  # else it is text, as README.DOC may be
+        _check_is_text(location)
+
+
 def _check_is_text(location: Location) -> None:
     if is_document(location.path):
-        raise _not_text(location, "a document, whose text read_file only extracts")
+        raise _not_text(location, _A_DOCUMENT)
     for what, suffixes in _NOT_TEXT.items():
         if location.path.lower().endswith(tuple(f".{suffix}" for suffix in suffixes.split())):
             raise _not_text(location, what)

@@ -16,7 +16,8 @@ from foldergate.disk.files import Stamp
 from foldergate.formats.revision import REVISION
 from foldergate.processes.protocol import Reply
 
-_SIZES = struct.Struct("=QQ")  # of the body and of the details, which follow in that order
+# An entry is the body, the details and then their sizes. With the body first, its handle can stand for a file.
+_SIZES = struct.Struct("=QQ")
 _BLOCK = 4096  # what even the smallest entry takes on disk
 
 
@@ -31,16 +32,17 @@ class Stored:
         """Takes over the handle."""
         self.handle = handle
         weakref.finalize(self, os.close, handle)
-        self.size, self._details_size = _SIZES.unpack(os.pread(handle, _SIZES.size, 0).ljust(_SIZES.size))
-        if _SIZES.size + self.size + self._details_size != os.fstat(handle).st_size:
+        end = os.fstat(handle).st_size - _SIZES.size
+        self.size, self._details_size = _SIZES.unpack(os.pread(handle, _SIZES.size, max(0, end)).ljust(_SIZES.size))
+        if self.size + self._details_size != end:
             raise ValueError("the entry is not whole")
 
     def read(self, offset: int, size: int) -> bytes:
         """A part of the body."""
-        return os.pread(self.handle, max(0, min(size, self.size - offset)), _SIZES.size + offset)
+        return os.pread(self.handle, max(0, min(size, self.size - offset)), offset)
 
     def details(self) -> Any:
-        return json.loads(os.pread(self.handle, self._details_size, _SIZES.size + self.size))
+        return json.loads(os.pread(self.handle, self._details_size, self.size))
 
 
 def look_up(folder: Path, key: str) -> Stored | None:
@@ -68,7 +70,7 @@ class Cache:
     def put(self, key: str, reply: Reply) -> Stored:
         """The stored reply, which can be read even if the cache had no room for it."""
         details = json.dumps(reply.details).encode()
-        pieces = _SIZES.pack(len(reply.body), len(details)), reply.body, details
+        pieces = reply.body, details, _SIZES.pack(len(reply.body), len(details))
         size = sum(map(len, pieces)) + _BLOCK
         self._written += size
         if self._written > self._room // 20:

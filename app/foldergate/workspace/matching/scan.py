@@ -18,7 +18,7 @@ from foldergate.processes.protocol import Reply
 from foldergate.workspace.documents import sections_of
 from foldergate.workspace.matching.matcher import Line, Matcher
 from foldergate.workspace.matching.readings import matching_lines, readings
-from foldergate.workspace.matching.source import Batch, NotExtracted, Source, open_file, plain_ascii
+from foldergate.workspace.matching.source import Batch, NotExtracted, Source, open_task, plain_ascii
 from foldergate.workspace.matching.wraps import matcher_for
 from foldergate.workspace.results import Hit, Query
 
@@ -34,9 +34,12 @@ class Findings:
     searched: int = 0
     binary: int = 0
     gone: int = 0
+    scanned_pages: int = 0
+    pictures: int = 0  # that OCR has yet to read
     unreadable: list[str] = field(default_factory=list)
     last_done: str | None = None
     timed_out: bool = False
+    was_opening: bool = False  # whether the time went on a document's first reading
     learned: list[Task] = field(default_factory=list)
 
     def as_json(self) -> Any:
@@ -61,18 +64,21 @@ def scan(handed: int | None, batch: Batch, query: Query, skip: int, limit: int, 
             try:
                 if time.monotonic() > deadline:
                     raise TimedOut
-                with open_file(handles, path) as file:
+                with open_task(handles, batch, handed, task) as file:
                     matcher = matcher_for(query.pattern, style_of(path, is_document=False))
                     if (content := plain_ascii(file, task)) is not None and not matcher.may_match(content):
                         found.searched += 1  # as most files do, so this way is kept short
                         found.last_done = path
                         continue
                     source = Source(batch, handed, file, task, deadline)
-                    if source.stamp not in (task[1], NO_STAMP) and source.encoding:
+                    if source.stamp not in (task[1], NO_STAMP) and source.encoding and not source.is_archive:
                         found.learned.append((path, source.stamp, source.encoding))
-                    if source.is_binary:
-                        found.binary += 1
+                    if source.is_binary and source.unread_pages:
+                        found.pictures += 1
+                    elif source.is_binary:
+                        found.binary += not source.is_archive  # its members are counted instead
                     else:
+                        found.scanned_pages += source.unread_pages
                         matcher = matcher_for(query.pattern, style_of(path, source.document is not None))
                         # The lines of a file without a match need not even be counted.
                         if content is not None or any(map(matcher.may_match, readings(source))):

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from foldergate.config.settings import Settings
-from foldergate.disk.handles import FolderHandles
 from foldergate.disk.tree import Tree
 from foldergate.disk.walk import is_gone
 from foldergate.errors import Refusal, TimedOut
@@ -17,12 +16,15 @@ from foldergate.index.entries import Signed, Task, encoding_from_json
 from foldergate.processes.helper import Deadline, Job
 from foldergate.processes.pool import BACKGROUND, Pool
 from foldergate.processes.protocol import Reply, Unreadable
-from foldergate.workspace.documents import Documents
-from foldergate.workspace.matching.source import Batch, open_file
+from foldergate.workspace.documents import Documents, StillOpening
+from foldergate.workspace.documents.containers import Containers
+from foldergate.workspace.documents.recognising import Recogniser
+from foldergate.workspace.matching.worklist import Worklist
 from foldergate.workspace.sandboxes import Sandboxes
 
 _MOST_LEARNED = 200_000
 _SIGNED_AT_ONCE = 128
+_LARGEST_BATCH = 512
 _BATCH_SECONDS = 600  # of processor time; a search's deadline comes much sooner
 
 
@@ -32,8 +34,18 @@ class Unread(NamedTuple):
 
 
 class Searcher:
-    def __init__(self, settings: Settings, tree: Tree, pool: Pool, documents: Documents, sandboxes: Sandboxes) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        tree: Tree,
+        pool: Pool,
+        documents: Documents,
+        containers: Containers,
+        recogniser: Recogniser,
+        sandboxes: Sandboxes,
+    ) -> None:
         self._tree, self._pool, self._documents, self._sandboxes = tree, pool, documents, sandboxes
+        self._containers, self._recogniser = containers, recogniser
         self.index = Index(settings, tree, self._sign)
         self.learned: dict[str, Task] = {}  # the encodings that searches have had to find out, by path
         self._was_ready = False
@@ -61,39 +73,49 @@ class Searcher:
         arguments: Callable[[], tuple[object, ...]],
         user: str | None,
         deadline: Deadline,
+        is_wanted: Callable[[str], bool] | None = None,
+        *,
+        backwards: bool = False,
     ) -> Iterator[Reply | Unread]:
         """Have helpers call `function(handle, batch, *arguments())` until it has been through all the files.
 
         Its reply's details are the number of files done and the result, which is given here. When it stops at a
         document, that is extracted, and the rest goes to a helper again, along with a handle on the text.
+
+        With `is_wanted`, a container is followed by those of its members whose paths pass that test. A task that
+        does not pass it stands only for its members.
         """
-        size, text = len(tasks), None
-        while True:
-            batch = Batch(self._tree, self._documents.cache.folder, tasks[:size])
-            sandbox, handle = self._sandboxes.for_matching(), text.handle if text else None
-            job = Job(f"{__package__}.{function}", (batch, *arguments()), sandbox, handle, _BATCH_SECONDS)
+        work = Worklist(
+            self._tree, self._documents, self._containers, tasks, is_wanted, user, deadline, backwards=backwards
+        )
+        size, has_run = _LARGEST_BATCH, False
+        while work.tasks or not has_run:
             try:
-                (done, result), body = self._pool.run(job, user, deadline)
-                yield Reply(result, body)
+                work.prepare()
+            except TimedOut:
+                raise StillOpening from None
+            except (OSError, Refusal) as error:
+                yield Unread(work.drop(1)[0][0], isinstance(error, OSError) and is_gone(error))
+                continue
+            batch = work.batch(size, has_ocr=self._recogniser.is_on)
+            call = f"{__package__}.{function}", batch, *arguments()
+            job = Job(f"{__package__}.source:run", call, self._sandboxes.for_matching(), work.handed, _BATCH_SECONDS)
+            try:
+                (done, result, for_ocr), body = self._pool.run(job, user, deadline)
             except Unreadable:
-                if not tasks:
+                if not batch.tasks:
                     raise
-                if size > 1:  # one of the files is too much for a helper, and the others must not be lost with it
-                    size = 1
-                    continue
-                done = 1
-                yield Unread(tasks[0][0])
-            tasks, text = tasks[done:], None
-            if done < len(batch.tasks):
-                try:
-                    with FolderHandles(self._tree) as handles, open_file(handles, tasks[0][0]) as file:
-                        text = self._documents.text(file, user, deadline)
-                except TimedOut:
-                    raise
-                except (OSError, Refusal) as error:
-                    yield Unread(tasks.pop(0)[0], isinstance(error, OSError) and is_gone(error))
-            if not tasks:
-                return
+                if len(batch.tasks) == 1:
+                    yield Unread(work.drop(1)[0][0])
+                size = 1  # one of the files is too much for a helper, and the others must not be lost with it
+                continue
+            has_run = True
+            for path, _, _ in batch.tasks if for_ocr else ():
+                if path in for_ocr:  # a helper's word alone opens no file
+                    self._recogniser.ask_for(path, batch.members.get(path))
+            yield Reply(result, body)
+            work.drop(done)
+            work.is_held_up = done < len(batch.tasks)
 
     def _sign(self, tasks: list[Task], roomy: bool) -> Iterator[Signed | None]:
         def sign_batch(start: int) -> list[Signed | None]:

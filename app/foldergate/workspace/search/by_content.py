@@ -9,9 +9,11 @@ from foldergate.index.entries import Task
 from foldergate.index.requirements import requirement_of
 from foldergate.index.syntax import escaped
 from foldergate.workspace.call import FileCall
+from foldergate.workspace.documents import StillOpening
 from foldergate.workspace.matching.scan import Findings
 from foldergate.workspace.matching.searcher import Unread
-from foldergate.workspace.results import Matches, Query, Scope
+from foldergate.workspace.results import Matches, Query, Scope, Skipped
+from foldergate.workspace.search.backlog import count_unopened
 from foldergate.workspace.search.selection import Selection
 
 _FIRST_BATCH, _LARGEST_BATCH = 4, 512
@@ -21,13 +23,18 @@ def search(call: FileCall, scope: Scope, query: Query, offset: int, limit: int) 
     """Up to `limit` hits after the first `offset`. At the deadline it gives what it has."""
     pattern = escaped(query.pattern) if query.literal else query.pattern
     query = query._replace(pattern=f"(?i){pattern}" if query.ignore_case else pattern)
-    outcome = Matches()
+    outcome = Matches(skipped=Skipped(has_ocr=call.workspace.recogniser.is_on))
     with call.folder_handles() as handles:
         selection = Selection(call, handles, scope, outcome.skipped)
         try:
             _fill(outcome, call, selection, query, offset, limit)
-        except TimedOut:
+        except TimedOut as late:
             outcome.timed_out = True
+            rest = scope._replace(start_after="") if query.from_end else scope
+            count, is_whole = count_unopened(call, rest, requirement_of(query.pattern))
+            # The one that held the search up may lie in a container, or have been finished meanwhile.
+            outcome.unopened = max(count, int(isinstance(late, StillOpening)))
+            outcome.may_be_more_unopened = not is_whole or count < outcome.unopened
     return outcome
 
 
@@ -49,7 +56,7 @@ def _fill(outcome: Matches, call: FileCall, selection: Selection, query: Query, 
                 size = min(size, max(_FIRST_BATCH, to_send // pool.most_for_a_user))
 
     # Until the offset is reached, how many hits a batch must pass over depends on the batch before it.
-    results = pool.map(lambda batch: _scan(call, query, *batch), batches(), lambda: outcome.passed == offset)
+    results = pool.map(lambda batch: _scan(call, selection, query, *batch), batches(), lambda: outcome.passed == offset)
     with closing(results):
         for found in chain.from_iterable(results):
             searcher.learn(found.learned)
@@ -59,20 +66,29 @@ def _fill(outcome: Matches, call: FileCall, selection: Selection, query: Query, 
             outcome.last_done = found.last_done or outcome.last_done
             skipped.binary += found.binary
             skipped.gone += found.gone
+            skipped.scanned_pages += found.scanned_pages
+            skipped.pictures += found.pictures
             skipped.unreadable += filter(can_read, found.unreadable)
             if len(outcome.hits) >= limit:
                 del outcome.hits[limit:]
                 return
             if found.timed_out:
-                raise TimedOut
+                raise StillOpening if found.was_opening else TimedOut
     outcome.searched += selection.count_the_rest()
 
 
-def _scan(call: FileCall, query: Query, tasks: list[Task], skip: int, limit: int) -> list[Findings]:
+def _scan(
+    call: FileCall, selection: Selection, query: Query, tasks: list[Task], skip: int, limit: int
+) -> list[Findings]:
     """The one place where a search gives files to helpers. They all come from a Selection, which has cleared them."""
     findings = []
     parts = call.workspace.searcher.read(
-        "scan:scan", tasks, lambda: (query, skip, limit, call.deadline), call.access.caller.user, lambda: call.deadline
+        "scan:scan",
+        tasks,
+        lambda: (query, skip, limit, call.deadline),
+        *call.job,
+        selection.covers,
+        backwards=query.from_end,
     )
     try:
         for part in parts:
@@ -86,6 +102,6 @@ def _scan(call: FileCall, query: Query, tasks: list[Task], skip: int, limit: int
             skip, limit = skip - found.passed, limit - len(found.hits)
             if found.timed_out or limit <= 0:
                 break
-    except TimedOut:
-        findings.append(Findings(timed_out=True))
+    except TimedOut as late:
+        findings.append(Findings(timed_out=True, was_opening=isinstance(late, StillOpening)))
     return findings

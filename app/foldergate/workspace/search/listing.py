@@ -11,7 +11,8 @@ from foldergate.disk.files import Stamp
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.walk import Category
 from foldergate.errors import Refusal, TimedOut
-from foldergate.workspace.call import FileCall
+from foldergate.workspace.call import Aim, FileCall
+from foldergate.workspace.members import entries_under
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Entry, EntryType, Page, Skipped
 
@@ -41,6 +42,8 @@ _kept: dict[Any, _Walk] = {}
 
 def list_folder(call: FileCall, dir_path: str, depth: int, offset: int, limit: int, include_ignored: bool) -> Page:
     top = call.find_entry(dir_path)
+    if (inside := members(call, top.path, depth)) is not None:
+        return Page(inside[offset : offset + limit + 1], Skipped())
     if top.kind != "folder":
         raise Refusal(f"{show(top.path)} is a file. Use read_file.", "not a folder")
     key, end = (call.access, top.path, depth, include_ignored), offset + limit + 1
@@ -58,6 +61,17 @@ def list_folder(call: FileCall, dir_path: str, depth: int, offset: int, limit: i
         entries = [_entry(handles, path, kind) for path, kind in page]
     skipped = Skipped(ignored=walk.skipped[Category.IGNORED], unreadable_folders=walk.skipped[Category.UNREADABLE])
     return Page(entries, skipped, page[-1][0] if not walk.is_whole and len(page) <= limit else None)
+
+
+def members(call: FileCall, top: str, depth: float) -> list[Entry] | None:
+    """What lies in a container or in a folder within one, level by level. None if `top` is neither."""
+    if call.holder_of(top) is None:
+        return None
+    noted = len(call.record.paths)
+    with call.clear(Aim(top, is_exact=True)) as location:
+        del call.record.paths[noted:]  # it was noted when it was given out
+        found = call.members_at(location)
+    return None if found is None else entries_under(found, top, depth)
 
 
 def _walk(call: FileCall, handles: FolderHandles, top: str, depth: int, include_ignored: bool, most: int) -> _Walk:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldergate.disk.walk import Category
+from foldergate.formats.names import is_named_as_container
 from foldergate.globs import Glob, plain_pieces
 from foldergate.index.entries import Task
 from foldergate.index.requirements import Requirement
@@ -22,6 +23,7 @@ class Narrowing:
         self._call, self._table, self._glob = call, table, glob
         self._left = np.zeros(len(table.paths), np.bool_)
         self._sure = np.ones(len(table.paths), np.bool_)  # selected without asking the glob
+        self._containers: list[int] = []
 
     def cover(self, span: slice, but: list[str]) -> None:
         self._left[span] = True
@@ -29,11 +31,16 @@ class Narrowing:
             self._call.check_deadline()
             self._left[self._table.span(path)] = False
         if self._glob:
+            # A container that has members is never signed, and they may match a glob that it does not.
+            unsigned = np.flatnonzero(self._left & (self._table.kinds == Category.FILE)).tolist()
+            self._containers = [number for number in unsigned if is_named_as_container(self._table.paths[number])]
             self._apply(self._glob)
 
     def files(self, requirement: Requirement | None) -> Iterator[Task]:
         """The files that may meet `requirement`; with None, every file, link and special file."""
         table = self._table
+        if requirement is not None:
+            self._left[self._containers] = self._sure[self._containers] = True
         wanted = table.kinds < Category.IGNORED if requirement is None else table.may_hold(requirement)
         for numbers in self._selected(self._left & wanted, by_name=requirement is None):
             self._left[numbers] = False

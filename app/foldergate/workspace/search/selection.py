@@ -1,19 +1,23 @@
 """The files that a call covers, in path order and under the caller's policy: from the index, a walk, or both."""
 
 import heapq
+import math
 from collections import Counter, deque
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import is_within, order
 from foldergate.disk.walk import Category
+from foldergate.formats.names import is_named_as_container
 from foldergate.globs import Glob
 from foldergate.index.entries import NO_STAMP, Task
 from foldergate.index.requirements import Requirement
 from foldergate.workspace.call import FileCall
 from foldergate.workspace.paths import readings
 from foldergate.workspace.results import Scope, Skipped
+from foldergate.workspace.search import listing
 
 if TYPE_CHECKING:
     from foldergate.workspace.search.narrowing import Narrowing
@@ -38,12 +42,15 @@ class Selection:
         self._walker = call.walker(handles, include_ignored=include_ignored)
         self._narrowing: Narrowing | None = None
         self._last_walked: deque[str] = deque(maxlen=1000)
-        self._to_walk = [top]
+        self._backwards = False
+        holder = call.holder_of(top)
+        self._holder = holder if holder != top else None  # the container in which `top` lies
+        self._to_walk = [self._holder or top]
         for root in call.tree.roots.values():
             if is_within(root.name, top):
                 call.rights.enter(root)
         self._table, changed = call.workspace.searcher.index.current()
-        if self._table is None or any(is_within(top, path) for path in changed):
+        if self._holder or self._table is None or any(is_within(top, path) for path in changed):
             return
         if call.rights.has_denied_folders and not call.access.reads_all_under(""):
             # No walk will pass the folders in the table, so denied ones that seem to have moved are looked at now.
@@ -70,7 +77,17 @@ class Selection:
         self._narrowing.cover(span, but=self._to_walk)
 
     def files(self, requirement: Requirement | None, *, backwards: bool = False) -> Iterator[Task]:
-        """At least the files that meet `requirement`; with None, every file, link and special file."""
+        """At least the files that meet `requirement`; with None, every file, link and special file.
+
+        With a requirement, it also gives containers that it does not cover, but some of whose members it may.
+        """
+        self._backwards = backwards
+        if self._holder and requirement is None:
+            entries = listing.members(self._call, self._top, math.inf) or ()
+            paths = sorted((entry.path for entry in entries if entry.kind == "file"), key=order)
+            return ((path, NO_STAMP, None) for path in paths if self.covers(path))
+        if self._holder:
+            return iter([(self._holder, NO_STAMP, None)])
         tasks = self._walked(requirement is not None, None if backwards else self._start_after)
         if self._narrowing:
             indexed = self._narrowing.files(requirement)
@@ -79,8 +96,20 @@ class Selection:
             tasks = reversed(list(tasks))
         if self._start_after is None:
             return tasks
-        mark = order(self._start_after)
-        return (task for task in tasks if (order(task[0]) < mark if backwards else order(task[0]) > mark))
+        tasks = (task for task in tasks if self._is_past_start(task[0]))
+        # The search before may have stopped among a container's members.
+        holder = self._call.holder_of(self._start_after) if requirement is not None and not backwards else None
+        return chain([(holder, NO_STAMP, None)], tasks) if holder and is_within(holder, self._top) else tasks
+
+    def covers(self, path: str) -> bool:
+        """Whether one of the `files`, or a member of one, is to be searched."""
+        is_chosen = is_within(path, self._top) and (not self._glob or self._glob.matches(path))
+        return is_chosen and self._is_past_start(path) and self._call.rights.can_read(path)
+
+    def _is_past_start(self, path: str) -> bool:
+        if self._start_after is None:
+            return True
+        return order(path) < order(self._start_after) if self._backwards else order(path) > order(self._start_after)
 
     def walked_to(self) -> str | None:
         """After a timeout without the index: a path that the caller may read, up to which all files were given."""
@@ -106,7 +135,8 @@ class Selection:
             for path, kind in self._walker.walk(top, even_if_ignored=top == self._top, after=after):
                 call.check_deadline()
                 self._last_walked.append(path)
-                if glob and kind < Category.IGNORED and not glob.matches(path):
+                is_container = glob and for_reading and kind is Category.FILE and is_named_as_container(path)
+                if glob and kind < Category.IGNORED and not is_container and not glob.matches(path):
                     continue
                 # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
                 is_for_all = kind is Category.GONE or (kind is Category.UNREADABLE and path in call.tree.roots)
