@@ -37,7 +37,7 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff00-\u
 
 _SIGNS = "".join([*_ALIKE, _INVISIBLE, *_LIGATURES.values(), *_SMALL_DIGITS.values(), *_WIDE_DIGITS.values()])
 _TYPOGRAPHY = re.compile("[{}]".format("".join(sign for sign in _SIGNS if not sign.isascii())))
-_BROKEN_WORD = re.compile(r"-(?<![-\s]-)\n")
+_BROKEN_WORD = re.compile(r"-(?<=[^-\s]-)\n")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)\d{3}")
 _NUMBER = re.compile(r"[0-9]{4,}(\\?\.[0-9]+)?")
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -61,8 +61,19 @@ def letters(text: str) -> str:
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
-def has_typography(text: str) -> bool:
-    """Whether a text file holds anything, besides blank space, that a widened pattern passes over."""
+def lines_with_typography(block: str, style: Style) -> str:
+    """The lines in which a widened pattern can find something new, even if it has no space between words."""
+    if style in (Style.DOCUMENT, Style.WRAPPED_DOCUMENT):
+        return block
+    if not _has_typography(block):
+        return ""
+    lines = block.split("\n")
+    marked = [_has_typography(f"{line}\n") for line in lines]
+    # A word that is broken at the end of one line goes on in the next.
+    return "\n".join(line for at, line in enumerate(lines) if marked[at] or marked[at - 1])
+
+
+def _has_typography(text: str) -> bool:
     if _BROKEN_WORD.search(text) or _THOUSANDS_COMMA.search(text):
         return True
     return not text.isascii() and bool(_TYPOGRAPHY.search(text))
@@ -70,7 +81,7 @@ def has_typography(text: str) -> bool:
 
 class Widened(NamedTuple):
     pattern: str
-    needs_typography: bool  # it finds nothing new in a text file that has none
+    needs_typography: bool  # it finds something new only in `lines_with_typography`
 
 
 class _Atom(NamedTuple):

@@ -42,6 +42,7 @@ class Letters:
     """A run of the `letters` of a file that is prose."""
 
     text: str
+    near_typography: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def requirement_of(pattern: str) -> Requirement:
     if wide is None:
         return exact
     kind = HAS_TYPOGRAPHY if wide.needs_typography else IS_PROSE
-    return AnyOf((exact, AllOf((kind, _Letters(iter(tokens(pattern) or [])).requirement()))))
+    runs = _Letters(iter(tokens(pattern) or []), wide.needs_typography).requirement()
+    return AnyOf((exact, AllOf((kind, runs))))
 
 
 def _exact_requirement(pattern: str) -> Requirement:
@@ -165,11 +167,12 @@ class _Texts(_Deriver):
 
 
 class _Letters(_Deriver):
-    def __init__(self, found: Iterator[Token]) -> None:
+    def __init__(self, found: Iterator[Token], near_typography: bool) -> None:
         super().__init__(found, (_EMPTY,))
+        self._near_typography = near_typography
 
     def _make(self, spelling: str) -> Requirement:
-        return Letters(spelling)
+        return Letters(spelling, self._near_typography)
 
     def _atom(self, token: Token) -> _Part:
         if token.kind == "character":

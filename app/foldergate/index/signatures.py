@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from foldergate.index.prose import Style, has_typography, letters
+from foldergate.index.prose import Style, letters, lines_with_typography
 from foldergate.index.requirements import HAS_TYPOGRAPHY, IS_PROSE, WORD_EDGE, AllOf, Letters, Requirement, Shape, Text
 
 Bits = NDArray[np.uint8]
@@ -44,18 +44,26 @@ def _hashes(text: str, any_case: bool) -> Iterator[NDArray[np.int64]]:
         yield from _runs(text.encode(errors="replace"), 4, 0xC2B2AE3D27D4EB4F)
 
 
-def _letter_runs(text: str) -> Iterator[NDArray[np.int64]]:
-    data = text.encode()
-    yield from _runs(data, 3, 0xA0761D6478BD642F)
+def _letter_runs(run: Letters) -> Iterator[NDArray[np.int64]]:
+    data = run.text.encode()
     yield from _runs(data, 6, 0xE7037ED1A0B428DB)
+    if not run.near_typography:
+        yield from _runs(data, 3, 0xA0761D6478BD642F)
+        return
+    for hashes in _runs(data, 3, 0x8EBC6AF09C88C6E3):
+        mixed = _mixed(hashes.view(np.uint64))
+        for shift in range(8, 44, 7):  # several bits each, since a short word has only one run
+            yield (mixed >> np.uint64(shift)).view(np.int64)
 
 
 def _prose(block: str, style: Style) -> Iterator[NDArray[np.int64]]:
-    if style is not Style.EXACT:
-        yield from _letter_runs(letters(block))
-        yield from _letter_runs(IS_PROSE.text)
-        if style in (Style.DOCUMENT, Style.WRAPPED_DOCUMENT) or has_typography(block):
-            yield from _letter_runs(HAS_TYPOGRAPHY.text)
+    if style is Style.EXACT:
+        return
+    runs = [IS_PROSE, Letters(letters(block))]
+    if lines := lines_with_typography(block, style):
+        runs += [HAS_TYPOGRAPHY, Letters(letters(lines), near_typography=True)]
+    for run in runs:
+        yield from _letter_runs(run)
 
 
 def _runs(data: bytes, length: int, multiplier: int) -> Iterator[NDArray[np.int64]]:
@@ -163,7 +171,7 @@ def _probes(requirement: Text | Shape | Letters) -> NDArray[np.int64]:
     if isinstance(requirement, Shape):
         probes = _chains(requirement.text)
     elif isinstance(requirement, Letters):
-        probes = np.concatenate([np.zeros(0, np.int64), *_letter_runs(requirement.text)])
+        probes = np.concatenate([np.zeros(0, np.int64), *_letter_runs(requirement)])
     else:
         probes = np.concatenate(
             [*_hashes(requirement.text.replace(WORD_EDGE, ""), requirement.any_case), *_short_words(requirement.text)]

@@ -32,7 +32,7 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[np.intp]
 
 # All that decides a file's text and its signature. Raise the first number when this package changes either.
-_FORMAT = f"8 {REVISION} {version('foldergate')} {version('chardet')} {sys.version_info[:2]}"
+_FORMAT = f"9 {REVISION} {version('foldergate')} {version('chardet')} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
