@@ -2,12 +2,13 @@
 
 import os
 from contextlib import closing
+from email.message import EmailMessage
 
 import lxml.html
 import pytest
 
 from tests.support.oauth import Browser, add_user, text_of
-from tests.support.samples import make_docx, make_image, make_pdf, make_xlsx
+from tests.support.samples import make_docx, make_image, make_pdf, make_xlsx, make_zip
 
 SETTINGS = """
 [[rules]]
@@ -189,3 +190,29 @@ def test_images_are_shown_and_other_files_can_still_be_downloaded(server, browse
         shown = page(f"/files/{name}")
         assert shown.find_class("empty")
         assert browser.get(shown.xpath("//a[text()='Download']/@href")[0]).content == content
+
+
+def test_a_page_of_a_pdf_comes_with_its_own_picture(server, browser, page):
+    server.site.write({"two.pdf": make_pdf(["The rent", "The deposit"])})
+    addresses = [page(f"/files/two.pdf?{query}").xpath("//main//img/@src")[0] for query in ("", "line=4", "page=2")]
+    first, cited, second = (browser.get(address).raise_for_status() for address in addresses)
+    assert first.headers["content-type"] == "image/png"
+    assert first.content != cited.content == second.content
+
+
+def test_what_an_archive_or_a_mail_holds_has_pages_too(server, browser, page):
+    mail = EmailMessage()
+    mail["Subject"] = "The invoice"
+    mail.set_content("It is attached.")
+    mail.add_attachment(invoice := make_pdf(["Pay 90"]), "application", "pdf", filename="invoice.pdf")
+    server.site.write({"mail.eml": bytes(mail), "pack.zip": make_zip({"2026/a.txt": "one\ntwo", ".env": "KEY=1"})})
+    entries = "//a[contains(@class, 'entry')]/@href"
+    assert page("/files/pack.zip").xpath(entries) == ["/files/pack.zip/2026"]
+    assert not page("/files/pack.zip/2026").xpath("//input[@type='file']")
+    assert marked(page("/files/pack.zip/2026/a.txt?line=2")) == ["two"]
+    hidden, missing = (browser.get(f"/files/pack.zip/{name}?download=1") for name in (".env", "nothing"))
+    assert (hidden.status_code, hidden.text) == (404, missing.text)
+
+    shown = page("/files/mail.eml")
+    assert "It is attached." in shown.text_content()
+    assert browser.get(shown.xpath(entries)[0] + "?download=1").content == invoice

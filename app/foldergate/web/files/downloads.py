@@ -78,15 +78,15 @@ class _Attachment(Response):
         return offset == self._file.size
 
 
-async def picture(files: FilesCall) -> Response:
+async def picture(files: FilesCall, page: int) -> Response:
     """An image, or a page of a PDF."""
     files.require("read_file")
 
     def draw(view: View) -> Response:
         with view.open(files.path) as file:
-            drawn = file.picture()
-        if drawn is None:
-            raise Refusal("That file has no picture.", "no picture")
+            if not (file.is_picture or file.is_pdf):
+                raise Refusal("Only an image or a PDF can be shown as a picture.", "no picture")
+            drawn = file.page_picture(page)
         return Response(drawn.content, headers=INERT, media_type=drawn.media_type)
 
     return await files.run(draw)

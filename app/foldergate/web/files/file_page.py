@@ -9,6 +9,7 @@ from foldergate.errors import Refusal, ServerFault
 from foldergate.web.files import blocks, markdown
 from foldergate.web.files.blocks import Block
 from foldergate.web.files.excerpts import Excerpt, Pager, marked_lines, number_in
+from foldergate.web.files.folder_page import Listing, listing_of
 from foldergate.workspace.content import Binary, Content
 from foldergate.workspace.view import View
 
@@ -40,18 +41,26 @@ class Shown:
     blocks: list[Block] | None = None
     can_format: bool = False
     has_picture: bool = False
+    members: Listing | None = None  # of an archive or a mail
     notice: str = ""
     problem: str = ""
 
 
-def shown_of(view: View, file: Content, query: Mapping[str, str]) -> Shown:
+def shown_of(view: View, file: Content, query: Mapping[str, str], *, may_list: bool) -> Shown:
     shown = Shown(marked_lines(query))
     try:
+        if file.is_container and may_list:
+            shown.members = listing_of(view, file.path, number_in(query, "offset"))
+            if file.is_archive:
+                return shown
         shown.has_picture = file.picture() is not None
-        if not shown.has_picture:
+        # An image has text only by OCR, which is worth showing where a link cites it.
+        if not shown.has_picture or shown.marked or file.picture_pages() > 1:
             _read(view, file, query, shown)
+            shown.has_picture |= file.is_pdf and shown.part is not None
     except Binary:
-        shown.problem = "This kind of file cannot be shown here. Download it to open it."
+        if not shown.has_picture:
+            shown.problem = "This kind of file cannot be shown here. Download it to open it."
     except ServerFault:
         raise
     except Refusal as refusal:  # a damaged or encrypted file can still be downloaded

@@ -71,7 +71,7 @@ def _choose(request: Request) -> tuple[str, Callable[[RequestContext, FilesCall]
     if query.get("download") == "1":
         return "download", lambda _, files: download(files)
     if query.get("picture"):
-        return "files/picture", lambda _, files: picture(files)
+        return "files/picture", lambda _, files: picture(files, number_in(query, "page") or 1)
     return "files", _page
 
 
@@ -79,17 +79,25 @@ async def _page(context: RequestContext, files: FilesCall) -> Response:
     def work(view: View) -> Response:
         entry = view.find_entry(files.path)
         if entry.kind == "folder":
-            files.require("list_directory")
-            listing = folder_page.listing_of(view, entry.path, number_in(context.query, "offset"))
-            may_upload = folder_page.takes_uploads(view, entry.path, listing.entries)
-            limit = files.call.access.limits.max_upload_bytes if may_upload else 0
-            return context.render("files/folder.html", path=entry.path, listing=listing, upload_limit=limit)
-        files.require("read_file")
-        with view.open(files.path) as file:
-            shown = file_page.shown_of(view, file, context.query)
-            return context.render("files/file.html", path=file.path, file=file, shown=shown)
+            return _folder(context, files, view, entry.path)
+        return _file(context, files, view)
 
     return await files.run(work)
+
+
+def _folder(context: RequestContext, files: FilesCall, view: View, path: str) -> Response:
+    files.require("list_directory")
+    listing = folder_page.listing_of(view, path, number_in(context.query, "offset"))
+    may_upload = folder_page.takes_uploads(view, path, listing.entries)
+    limit = files.call.access.limits.max_upload_bytes if may_upload else 0
+    return context.render("files/folder.html", path=path, listing=listing, upload_limit=limit)
+
+
+def _file(context: RequestContext, files: FilesCall, view: View) -> Response:
+    files.require("read_file")
+    with view.open(files.path) as file:
+        shown = file_page.shown_of(view, file, context.query, may_list=files.allows("list_directory"))
+        return context.render("files/file.html", path=file.path, file=file, shown=shown)
 
 
 async def _to_top(_: Request) -> Response:
