@@ -219,8 +219,16 @@ def test_a_large_file_goes_up_and_down_in_little_memory(server, alice):
     assert "another name" in alice.put("team/film.bin", content=b"the history could not keep the old one").text
 
 
-def test_a_download_breaks_if_the_file_is_cut_short_meanwhile(server, alice):
-    server.site.write({"shrinks.bin": bytes(60 * MIB)})
-    with pytest.raises(httpx2.RemoteProtocolError), alice.stream("GET", "shrinks.bin?download=1") as answer:
-        os.truncate(server.site.root / "shrinks.bin", 0)
-        answer.read()
+@pytest.mark.parametrize(("size", "mode"), [(60 * MIB, "wb"), (16 * MIB, "r+b")], ids=["cut short", "rewritten"])
+def test_a_download_breaks_if_the_file_changes_in_place_meanwhile(server, alice, size, mode):
+    server.site.write({"changes.bin": bytes(size)})
+    # With a small buffer the server cannot have sent the end yet.
+    transport = httpx2.HTTPTransport(socket_options=[(socket.SOL_SOCKET, socket.SO_RCVBUF, 65_536)])
+    with (
+        httpx2.Client(base_url=alice.base_url, headers=alice.headers, transport=transport, trust_env=False) as slow,
+        slow.stream("GET", "changes.bin?download=1") as answer,
+    ):
+        with (server.site.root / "changes.bin").open(mode) as file:
+            file.write(b"x" * 16 * MIB)
+        with pytest.raises(httpx2.RemoteProtocolError):
+            answer.read()

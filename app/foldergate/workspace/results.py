@@ -1,6 +1,6 @@
 """The plain data that a View takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Literal, NamedTuple
 
@@ -123,6 +123,11 @@ class Edit(NamedTuple):
     encoding: str = ""  # of a text file
     track_changes: bool = True  # in a Word document, as is the comment
     comment: str = ""
+
+
+class Original(NamedTuple):
+    version: str  # empty if the file is too large to be replaced
+    blocks: Iterator[bytes]  # it needs the file open, and raises OSError if the file changes under it
 
 
 class Upload(NamedTuple):

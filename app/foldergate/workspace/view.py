@@ -6,11 +6,11 @@ from pathlib import Path
 from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
 from foldergate.config.policy import Action
-from foldergate.workspace import deciding
+from foldergate.workspace import deciding, originals
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import deleting, moving, restoring, uploading, writing
 from foldergate.workspace.content import Content
-from foldergate.workspace.results import Change, Decision, Edit, Entry, Matches, Page, Query, Scope, Upload
+from foldergate.workspace.results import Change, Decision, Edit, Entry, Matches, Original, Page, Query, Scope, Upload
 from foldergate.workspace.search import by_content, by_name, listing
 from foldergate.workspace.text import DocumentText
 from foldergate.workspace.workspace import Workspace
@@ -103,8 +103,8 @@ class View:
     def upload(self, path: str, sent: Upload) -> Change:
         return uploading.upload(self._call, path, sent)
 
-    def version_of(self, file: Content) -> str:
-        return uploading.version_of(file)
+    def original_of(self, file: Content) -> Original:
+        return originals.original_of(file)
 
     def is_document(self, file: Content) -> bool:
         """Whether the file's text was extracted, and so is not what the file itself holds."""

@@ -15,9 +15,9 @@ from foldergate.errors import Refusal
 from foldergate.web.files.calls import FilesCall
 from foldergate.workspace.content import Content
 from foldergate.workspace.paths import show
+from foldergate.workspace.results import Original
 from foldergate.workspace.view import View
 
-_BLOCK_BYTES = 256 * 1024
 _STALLED_SECONDS = 60
 INERT = {
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
@@ -30,52 +30,51 @@ INERT = {
 async def download(files: FilesCall) -> Response:
     files.require("read_file")
 
-    def open_file(view: View) -> tuple[Content, str]:
+    def open_file(view: View) -> tuple[Content, Original]:
         if view.find_entry(files.path).kind == "folder":
             raise Refusal("That is a folder. Download its files one by one.", "a folder")
         file = files.until_sent.enter_context(view.open(files.path))
-        return file, view.version_of(file)
+        return file, view.original_of(file)
 
-    file, version = await files.run(open_file)
+    file, original = await files.run(open_file)
     if files.request.method != "HEAD":
         files.reserve(file.size)
-    return _Attachment(file, version, files.call.bucket)
+    return _Attachment(file, original, files.call.bucket)
 
 
 class _Attachment(Response):
-    def __init__(self, file: Content, version: str, bucket: Bucket) -> None:
+    def __init__(self, file: Content, original: Original, bucket: Bucket) -> None:
         name = show(file.path.rpartition("/")[2])
         ascii_name = re.sub(r"[^A-Za-z0-9 ._()-]", "_", name)
         headers = INERT | {
             "Content-Length": str(file.size),
             "Content-Disposition": f"attachment; filename=\"{ascii_name}\"; filename*=UTF-8''{quote(name)}",
         }
-        if version:
-            headers["ETag"] = f'"{version}"'
+        if original.version:
+            headers["ETag"] = f'"{original.version}"'
         super().__init__(headers=headers, media_type="application/octet-stream")
-        self._file, self._bucket = file, bucket
+        self._blocks, self._bucket = original.blocks, bucket
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._bucket.running += 1  # it counts among the caller's concurrent calls for as long as the file is open
         try:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-            if scope["method"] == "HEAD" or await self._send_blocks(Request(scope, receive), send):
+            if scope["method"] == "HEAD":
                 await send({"type": "http.response.body"})
+            else:
+                await self._send_blocks(Request(scope, receive), send)
         finally:
             self._bucket.running -= 1
 
-    async def _send_blocks(self, request: Request, send: Send) -> bool:
-        """Whether all was sent. If not, the connection is closed, which tells the client that the file is not whole."""
-        offset = 0
+    async def _send_blocks(self, request: Request, send: Send) -> None:
+        """If this stops early, the connection is closed, which tells the client that the file is not whole."""
         with suppress(OSError):  # which a timeout is too
-            while offset < self._file.size and not await request.is_disconnected():
-                block = await to_thread.run_sync(self._file.original, offset, _BLOCK_BYTES)
+            while not await request.is_disconnected():
+                block = await to_thread.run_sync(next, self._blocks, b"")
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await send({"type": "http.response.body", "body": block, "more_body": bool(block)})
                 if not block:
                     break
-                async with asyncio.timeout(_STALLED_SECONDS):
-                    await send({"type": "http.response.body", "body": block, "more_body": True})
-                offset += len(block)
-        return offset == self._file.size
 
 
 async def picture(files: FilesCall, page: int) -> Response:

@@ -1,9 +1,8 @@
 """Storing a file of any kind that the caller has sent whole."""
 
-import hashlib
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
@@ -20,7 +19,7 @@ from foldergate.workspace.changes.office_locks import check_is_closed
 from foldergate.workspace.changes.snapshots import Snapshot, take_to_replace
 from foldergate.workspace.changes.syscalls import flush, rename_to_new
 from foldergate.workspace.changes.targets import claimed
-from foldergate.workspace.content import Content
+from foldergate.workspace.originals import block_version
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change, Upload
@@ -44,21 +43,6 @@ def upload(call: FileCall, file_path: str, sent: Upload) -> Change:
             return _create(call, location, sent)
         with turn(call, _replacements):
             return _replace(call, location, sent)
-
-
-def version_of(file: Content) -> str:
-    """The version that an upload names to replace this file. Empty if it is too large to be replaced."""
-    if file.size > EDITABLE_BYTES:
-        return ""
-    return block_version(file.original(offset, BLOCK_BYTES) for offset in range(0, file.size, BLOCK_BYTES))
-
-
-def block_version(blocks: Iterable[bytes]) -> str:
-    """As `content_version`, without holding all of the content."""
-    digest = hashlib.sha256()
-    for block in blocks:
-        digest.update(block)
-    return digest.hexdigest()[:12]
 
 
 def _blocks(content: IO[bytes]) -> Iterator[bytes]:
