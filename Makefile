@@ -22,7 +22,7 @@ bench: .venv/.test  ## Run the benchmarks, or only those named in ARGS
 
 pin:  ## Pin the dependencies of pyproject.toml anew; needs uv
 	$(PIN) pyproject.toml -o deploy/requirements.txt
-	$(PIN) pyproject.toml --group dev -c deploy/requirements.txt -o tests/requirements.txt
+	$(PIN) pyproject.toml --group dev --extra embeddings -c deploy/requirements.txt -o tests/requirements.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'

@@ -129,10 +129,11 @@ class Glob:
     and what lies under them. Dot files are not special, and Unicode form does not matter.
     """
 
-    def __init__(self, pattern: str, folder: str = "") -> None:
+    def __init__(self, pattern: str, folder: str = "", *, ignore_case: bool = False) -> None:
         """A glob with a slash may start at `folder` as well as at the top."""
         if len(pattern) > MAX_GLOB_LENGTH:
             raise Refusal(f"The glob is longer than {MAX_GLOB_LENGTH} characters.")
+        self.ignore_case = ignore_case
         self.negated = pattern.startswith("!")
         body = unicodedata.normalize("NFC", pattern.removeprefix("!"))
         try:
@@ -143,7 +144,8 @@ class Glob:
         except ValueError as error:
             raise Refusal(f"The glob is not valid: {error}. Put \\ before a sign that is part of the name.") from None
         start = f"(?:{re.escape(unicodedata.normalize('NFC', folder))}/)?" if folder else ""
-        self._match = re.compile(f"{start}(?:{source})" + (r"(?![^/])" if self.negated else r"\Z")).match
+        end = r"(?![^/])" if self.negated else r"\Z"
+        self._match = re.compile(f"{start}(?:{source}){end}", re.IGNORECASE if ignore_case else 0).match
 
     def matches(self, path: str) -> bool:
         """Whether the glob selects `path`, which is relative and slash-separated."""

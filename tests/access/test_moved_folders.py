@@ -2,15 +2,15 @@
 
 import os
 import shutil
-import subprocess
 from contextlib import closing
 
 import pytest
 
 from tests.support.client import RpcError
+from tests.support.mounts import mount_with_fuse
 from tests.support.oauth import Browser
 from tests.support.site import ALLOW_ALL, NO_LIMITS, PATIENT, Site
-from tests.support.tools import program, unavailable, wait_for
+from tests.support.tools import wait_for
 
 SECRET = "salary-marker"
 
@@ -139,14 +139,7 @@ def test_a_deleted_folder_closes_nothing_even_when_its_inode_is_used_again(site)
 
 @pytest.fixture
 def mounted(site):
-    """The site's root is a FUSE mount. Gives the folder behind it."""
-    behind = site.folder / "behind"
-    behind.mkdir()
-    timeouts = "attr_timeout=0,entry_timeout=0,negative_timeout=0"
-    if subprocess.run([program("bindfs"), "--no-allow-other", "-o", timeouts, behind, site.root]).returncode:
-        unavailable("FUSE")
-    site.cleanup.callback(subprocess.run, [program("fusermount"), "-uz", site.root], check=True)
-    return behind
+    return mount_with_fuse(site)
 
 
 def test_where_identities_cannot_be_trusted_a_vanished_folder_closes_the_root_for_its_people(site, mounted):

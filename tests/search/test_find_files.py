@@ -67,3 +67,14 @@ def test_a_glob_that_selects_nothing_is_told_its_likely_slip(client, glob, advic
 def test_a_glob_that_selects_files_gets_no_advice(client):
     assert "file_glob" not in client.ok("search_files", pattern="absent", file_glob="a.py")
     assert client.ok("find_files", pattern="a.py", offset=9) == "[0 files from offset 9; skipped 1 ignored]"
+
+
+@pytest.mark.parametrize("others", [0, 300], ids=["walked", "indexed"])
+def test_ignore_case_is_suggested_only_when_it_would_find_something_that_the_caller_may_read(site, others):
+    site.write({f"other/{number}": "" for number in range(others)} | {"Docs/ÜBERSICHT.PDF": "", ".ENV": ""})
+    server = site.serve()
+    client = (server.wait_for_index() if others else server).client()
+    assert "ignore_case=true finds Docs/ÜBERSICHT.PDF" in client.ok("find_files", pattern="*übersicht*")
+    for pattern in ("*übersicht*", "*.pdf", "docs/", "!OTHER"):
+        assert client.ok("find_files", pattern=pattern, ignore_case=True) == "Docs/ÜBERSICHT.PDF\n[1 file]"
+    assert "ignore_case" not in client.ok("find_files", pattern="*.env")

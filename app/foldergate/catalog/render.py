@@ -3,6 +3,7 @@
 import bisect
 import json
 from collections.abc import Callable, Iterable
+from typing import Any
 
 
 def fitted(max_bytes: int, count: int, render: Callable[[int], str]) -> str:
@@ -15,6 +16,16 @@ def fitted(max_bytes: int, count: int, render: Callable[[int], str]) -> str:
         return whole
     fitting = bisect.bisect_left(range(1, count), True, key=lambda shown: not fits(render(shown), max_bytes))
     return render(max(1, fitting))
+
+
+def fitted_object(max_bytes: int, count: int, make: Callable[[int], dict[str, Any]]) -> dict[str, Any]:
+    """The same for a result that is sent as JSON."""
+    result: dict[str, Any] = json.loads(fitted(max_bytes, count, lambda shown: as_json(make(shown))))
+    return result
+
+
+def as_json(result: dict[str, Any]) -> str:
+    return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
 
 
 def fits(text: str, max_bytes: int) -> bool:

@@ -35,7 +35,7 @@ def skipped_notes(skipped: Skipped) -> list[str]:
     return notes
 
 
-def glob_advice(glob: str) -> str:
+def glob_advice(glob: str, *, ignore_case: bool = False) -> str:
     """For a glob that selected no file: the likeliest slip."""
     if re.search(r"(?<!\\)\[", glob):
         return r"[ starts a set of characters, so write \[ for one in a name"
@@ -45,7 +45,7 @@ def glob_advice(glob: str) -> str:
         return "alternatives go in braces, as in *.{js,ts}"
     if "*" not in glob:
         return "to match part of a name, put * around it; for a folder's files, put / after it"
-    return "the glob matches no file, and letter case matters"
+    return "the glob matches no file" if ignore_case else "the glob matches no file, and letter case matters"
 
 
 def hit_entries(hits: Sequence[Hit]) -> Iterator[str]:

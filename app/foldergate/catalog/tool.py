@@ -54,8 +54,17 @@ def _describe(problem: ErrorDetails) -> str:
     return f"{str(problem['loc'][0])[:60]}: {cause}" if problem["loc"] else cause
 
 
-Result = str | Picture
+Structured = dict[str, Any]  # what a tool with an output schema returns
+Result = str | Picture | Structured
 A = TypeVar("A", bound=Arguments)
+
+
+STRING = {"type": "string"}
+
+
+def object_schema(required: dict[str, Any], optional: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Written out in place, since some clients drop a tool whose schema has `$ref`."""
+    return {"type": "object", "properties": required | (optional or {}), "required": list(required)}
 
 
 @dataclass(frozen=True)
@@ -78,12 +87,13 @@ def tool(
     destructive: bool = False,
     idempotent: bool = True,
     quick: bool = False,
+    output: dict[str, Any] | None = None,
 ) -> Callable[[Callable[[View, A], Result]], Tool]:
     """Make a tool of a function; its docstring is what the model reads.
 
     A caller is offered the tool only if the policy gives them each action in `needs` somewhere. The function runs
     in a thread. A `quick` one starts on the event loop instead, and must call `view.expect_slow_work()` before
-    anything that may take a millisecond.
+    anything that may take a millisecond. One with an `output` schema returns an object that matches it.
     """
 
     def make(function: Callable[[View, A], Result]) -> Tool:
@@ -93,6 +103,7 @@ def tool(
             title=title,
             description=" ".join((function.__doc__ or "").split()),
             input_schema=arguments.flat_schema(),
+            output_schema=output,
             annotations=types.ToolAnnotations(
                 title=title,
                 read_only_hint=set(needs) <= {"read"},

@@ -18,6 +18,7 @@ from foldergate.config.folder import HostFolder
 from foldergate.config.helpers import HelperSettings
 from foldergate.config.history import HistorySettings
 from foldergate.config.policy import LimitSettings, Rule, Secrets
+from foldergate.config.search import SearchSettings
 from foldergate.config.values import HostPath, Section, is_loopback
 
 OWNER = "owner"
@@ -106,6 +107,7 @@ class Settings(BaseSettings):
     auth: AuthSettings = AuthSettings()
     history: HistorySettings = HistorySettings()
     helpers: HelperSettings = HelperSettings()
+    search: SearchSettings = SearchSettings()
 
     config_file: Path | None = None
 

@@ -1,7 +1,7 @@
 """Paths inside the tree. One starts at the top and has no leading slash, and "" is the top."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def join(folder: str, name: str) -> str:
@@ -23,3 +23,12 @@ def span(paths: Sequence[str], top: str) -> slice:
         return slice(0, len(paths))
     first = bisect_left(paths, order(top), key=order)
     return slice(first, bisect_left(paths, order(top) + "\1", first, key=order))
+
+
+def outermost(paths: Iterable[str]) -> list[str]:
+    """In path order, those that lie within no other."""
+    kept: list[str] = []
+    for path in sorted(paths, key=order):
+        if not kept or not is_within(path, kept[-1]):
+            kept.append(path)
+    return kept

@@ -1,5 +1,6 @@
 """Named runs of lines: a document's pages, a source file's definitions."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -52,3 +53,9 @@ def innermost(sections: Sequence[Section], line: int) -> Section | None:
         if sections[index].depth == 0:
             break
     return None
+
+
+def page_in(label: str) -> int | None:
+    """The number of the page that a label names."""
+    found = re.match(r"page (\d{1,9})(?:,|$)", label)
+    return int(found[1]) if found else None

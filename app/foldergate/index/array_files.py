@@ -21,7 +21,8 @@ class Damaged(Exception):
 
 
 def write(path: Path, details: Any, arrays: Sequence[NDArray[Any]]) -> None:
-    head = json.dumps([details, [(array.dtype.str, array.shape) for array in arrays]]).encode() + b"\n"
+    head = json.dumps([details, [(array.dtype.str, array.shape) for array in arrays]]).encode()
+    head += b" " * (-(len(head) + 1) % 8) + b"\n"  # numpy copies an array that is not aligned before it searches it
     if shutil.disk_usage(path.parent).free < 2 * sum(array.nbytes for array in arrays):
         raise OSError(errno.ENOSPC, "the state's disk is nearly full")  # the database needs the room more
     draft = path.with_suffix(".draft")

@@ -17,7 +17,7 @@ from foldergate.disk.files import Stamp
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.tree import Tree
 from foldergate.disk.walk import Category, Walker
-from foldergate.index.entries import Signer
+from foldergate.index.entries import NO_STAMP, Signer
 from foldergate.index.private import PrivatePaths
 from foldergate.index.table import Row, Survey, Table, write_segment, write_table
 from foldergate.index.watcher import Watcher
@@ -41,6 +41,7 @@ class Builder:
         self.walk_seconds = 0.0
         self._tree_bytes = 0
         self._inodes: dict[str, int] = {}
+        self._stamps: dict[str, int] = {}  # of the files to sign
 
     def refresh(self, old: Table | None, changed: set[str]) -> Table:
         """A table of the tree as it is now, which is `old` itself if nothing differs.
@@ -56,7 +57,10 @@ class Builder:
         segments = _worth_keeping(old, rows, new_files) if old else []
         unsigned += [n for n, row in enumerate(rows) if row.segment and row.segment not in segments]
         segments += self._sign(rows, sorted(unsigned))
-        survey = Survey(began_at, self._private.digest, unwatched, self._inodes)
+        stamps = {
+            row.path: self._stamps[row.path] for row in rows if row.stamp == NO_STAMP and row.path in self._stamps
+        }
+        survey = Survey(began_at, self._private.digest, unwatched, self._inodes, stamps)
         if old and not new_files and survey[1:] == old.survey[1:] and rows == list(known.values()):
             return old
         return Table(self._folder / write_table(self._folder, rows, segments, survey), old)
@@ -69,7 +73,7 @@ class Builder:
         unsigned: list[int] = []
         unwatched: list[str] = []
         maybe_dirty: list[tuple[int, int]] = []
-        self._tree_bytes, self._inodes = 0, {}
+        self._tree_bytes, self._inodes, self._stamps = 0, {}, {}
 
         def may_enter(folder: str) -> bool:
             root, _ = self._tree.split(folder)
@@ -99,6 +103,8 @@ class Builder:
                             maybe_dirty.append((status.st_ctime_ns, len(rows)))
                     else:
                         unsigned.append(len(rows))
+                        if Stamp.of(status).is_settled():
+                            self._stamps[path] = Stamp.of(status).number
                 rows.append(row)
         for _, number in heapq.nlargest(_MOST_DIRTY, maybe_dirty):
             rows[number] = Row(rows[number].path, Category.FILE)

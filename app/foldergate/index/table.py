@@ -51,6 +51,7 @@ class Survey(NamedTuple):
     private_digest: str  # no TEXT or BINARY entry is private by these settings
     unwatched: list[str]  # paths of which the table knows nothing
     inodes: dict[str, int]  # of the folders
+    unsigned: dict[str, int]  # the stamps of files that every search has to read, such as mails with attachments
 
 
 def write_segment(folder: Path, signed: Mapping[int, memoryview]) -> tuple[str, dict[int, int]]:
@@ -134,6 +135,11 @@ class Table:
         for path, inode in self.survey.inodes.items():
             folders.setdefault(inode, []).append(path)
         return folders
+
+    def watched_stamps(self) -> dict[str, int]:
+        """For each file. NO_STAMP for one that could change without the watcher seeing it."""
+        files = self.tasks(np.flatnonzero(self.kinds <= Category.BINARY))
+        return {path: stamp for path, stamp, _ in files} | self.survey.unsigned
 
     def span(self, path: str) -> slice:
         return span(self.paths, path)

@@ -7,7 +7,7 @@ from foldergate.disk.files import OpenFile
 from foldergate.errors import Refusal
 from foldergate.formats.names import HEAD_BYTES, PDF, TIFF, Kind, is_archive, kind_of
 from foldergate.formats.outline import has_outline
-from foldergate.formats.sections import Outline, Section
+from foldergate.formats.sections import Outline, Section, innermost, page_in
 from foldergate.processes.protocol import Unreadable
 from foldergate.workspace.amounts import EDITABLE_BYTES, show_size
 from foldergate.workspace.call import FileCall
@@ -143,6 +143,11 @@ class Content:
         if self.size > EDITABLE_BYTES:
             raise Refusal(f"{name} is too large to outline (over {show_size(EDITABLE_BYTES)}). {instead}", "too large")
         return self._documents.outline(*self._job, str(self.text().encoding.codec)) if self.size else Outline([])
+
+    def page_at(self, line: int) -> int | None:
+        """The number of the page that holds a line, in a document that has pages."""
+        section = innermost(self.outline().sections, line) if isinstance(self.text(), DocumentText) else None
+        return page_in(section.label) if section else None
 
     def original(self, offset: int, size: int) -> bytes:
         return self._file.read(offset, size)

@@ -81,6 +81,7 @@ class Scope(NamedTuple):
     glob: str = ""
     include_ignored: bool = False
     start_after: str = ""  # in path order, as named by a search that ran out of time
+    ignore_case: bool = False  # in the glob
 
 
 class Query(NamedTuple):
@@ -152,3 +153,37 @@ class Change(NamedTuple):
     has_other_names: bool = False
     guessed_encoding: str = ""  # set if new accents were stored in it
     kept_form: bool = False  # the text was sent with other line ends or another mark than the file keeps
+
+
+class Finding(NamedTuple):
+    """A passage that may answer a question."""
+
+    path: str
+    first: int
+    last: int
+    column: int  # at which it starts in its first line
+    line: int  # the one that matches best
+    page: int | None
+    place: str  # the page, heading or definition that holds that line
+    text: str  # its best lines
+
+
+class Gaps(NamedTuple):
+    """What an answer does not cover. It counts only what the caller may read."""
+
+    pending: int  # files that are still being read
+    start_only: int
+    with_scans: int  # which stay unread, since OCR is off
+    awaiting_ocr: int
+    unreadable: int
+    unreachable: int  # folders
+    without_meaning: int  # passages that the embedding model has yet to read
+    is_unfinished: bool  # there was no time to look at all that may have changed
+    seconds_since_look: float  # at a network share that is polled
+    most_words: int  # set if the question had more
+    is_filtered_out: bool  # the filters leave no file
+
+
+class Answer(NamedTuple):
+    findings: list[Finding]
+    gaps: Gaps

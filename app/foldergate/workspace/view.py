@@ -10,7 +10,19 @@ from foldergate.workspace import deciding, originals
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import deleting, moving, restoring, uploading, writing
 from foldergate.workspace.content import Content
-from foldergate.workspace.results import Change, Decision, Edit, Entry, Matches, Original, Page, Query, Scope, Upload
+from foldergate.workspace.results import (
+    Answer,
+    Change,
+    Decision,
+    Edit,
+    Entry,
+    Matches,
+    Original,
+    Page,
+    Query,
+    Scope,
+    Upload,
+)
 from foldergate.workspace.search import by_content, by_name, listing
 from foldergate.workspace.text import DocumentText
 from foldergate.workspace.workspace import Workspace
@@ -49,7 +61,10 @@ class View:
     def host_path(self, path: str) -> Path | None:
         """Where a path that this view gave out lies on the disk. Only a caller on this machine, over stdio, is told."""
         root, inside = self._call.tree.split(path)
-        return root.path / inside if root and self._call.workspace.takes_host_paths else None
+        if root is None or not self._call.workspace.takes_host_paths:
+            return None
+        on_disk = root.path / inside
+        return next((above for above in on_disk.parents if above.is_file()), on_disk)  # a member's is its container
 
     def walk(self, top: str, *, depth: float = 1, include_ignored: bool = True) -> Iterator[Entry]:
         """What lies under a folder or in a container that this view gave out, level by level.
@@ -79,6 +94,12 @@ class View:
 
     def search(self, scope: Scope, query: Query, offset: int, limit: int) -> Matches:
         return by_content.search(self._call, scope, query, offset, limit)
+
+    def ask(self, question: str) -> Answer:
+        """The passages that answer it best."""
+        from foldergate.workspace.search.by_question import answer  # numpy is slow to load
+
+        return answer(self._call, question)
 
     def note_shown(self, paths: list[str]) -> None:
         """Add to the audit record the files whose content a page of search results shows."""

@@ -2,8 +2,10 @@
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -23,9 +25,13 @@ from foldergate.workspace.documents.recognising import Recogniser
 from foldergate.workspace.matching.searcher import Searcher
 from foldergate.workspace.sandboxes import Sandboxes
 
+if TYPE_CHECKING:  # numpy is slow to load, and most commands never need it
+    from foldergate.workspace.matching.library import Library
+
 log = structlog.get_logger()
 
 _TICK_SECONDS = 0.25
+_SETTLING_SECONDS = 3  # the first calls after a start go before the ranked index, unless one of them needs it
 
 
 class Workspace:
@@ -48,6 +54,15 @@ class Workspace:
         self.searcher = Searcher(
             settings, self.tree, self.pool, self.documents, self.containers, self.recogniser, self.sandboxes
         )
+        self._library: Library | None = None
+        self._making_library = threading.Lock()
+
+    def library(self) -> "Library":
+        from foldergate.workspace.matching.library import Library
+
+        with self._making_library:
+            self._library = self._library or Library(self.settings, self.pool, self.searcher)
+            return self._library
 
     @contextmanager
     def running(self, policies: PolicySource) -> Iterator[None]:
@@ -70,11 +85,14 @@ class Workspace:
                 upkeep.join(timeout=2)
 
     def _tend(self, closing_down: threading.Event) -> None:
+        settled_at = time.monotonic() + _SETTLING_SECONDS
         while not closing_down.wait(_TICK_SECONDS):
             try:
                 self.pool.end_idle_helpers()
                 self.documents.cache.give_way()
                 self.searcher.tend(closing_down)
+                if self._library or time.monotonic() > settled_at:
+                    self.library().index.tend(closing_down)
             except Exception:
                 log.exception("upkeep failed")
                 closing_down.wait(60)

@@ -1,10 +1,13 @@
 """find_files: the files whose names match a glob."""
 
+from contextlib import suppress
+
 from pydantic import Field
 
 from foldergate.catalog.render import counted, fitted, same_call, with_footer
 from foldergate.catalog.search_pages import glob_advice, skipped_notes
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.errors import TimedOut
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Scope, Skipped
 from foldergate.workspace.view import View
@@ -15,6 +18,7 @@ MOST_RESULTS = 5000
 class FindFiles(Arguments):
     pattern: str = Field(min_length=1, description="Glob, as in *.py, *config*, src/**/test_*.{js,ts} or migrations/")
     directory: str = Field(default="", description="Folder to look in; empty for the whole tree")
+    ignore_case: bool = Field(default=False, description="Match capital and small letters alike")
     newest_first: bool = Field(default=False, description="Sort by time of last change instead of by path")
     max_results: int = Field(default=200, ge=1, description="Most paths to give")
     offset: int = Field(default=0, ge=0, le=10**6, description="Paths to skip, to get the next page")
@@ -27,7 +31,9 @@ def find_files(view: View, arguments: FindFiles) -> str:
     """Find files by name or path, at any depth. A glob without a slash is matched against the whole file name, so put
     * around a part of one. To look inside files, use search_files."""
     offset, limit = arguments.offset, min(arguments.max_results, MOST_RESULTS)
-    scope = Scope(arguments.directory, arguments.pattern, arguments.include_ignored, arguments.start_after)
+    scope = Scope(
+        arguments.directory, arguments.pattern, arguments.include_ignored, arguments.start_after, arguments.ignore_case
+    )
     page = view.find(scope, offset, limit, newest_first=arguments.newest_first)
     paths = [show(entry.path) for entry in page.entries]
 
@@ -42,9 +48,20 @@ def find_files(view: View, arguments: FindFiles) -> str:
             start = f" from offset {offset}" if offset else ""
             notes = [counted(count, "file") + start, *skipped_notes(page.skipped)]
             if not count and not offset and not arguments.start_after:
-                notes.append(glob_advice(arguments.pattern))
+                notes.append(
+                    _case_advice(view, scope) or glob_advice(arguments.pattern, ignore_case=arguments.ignore_case)
+                )
                 if page.skipped.ignored:
                     notes.append("include_ignored=true looks at the ignored too")
         return with_footer(paths[:count], notes)
 
     return fitted(view.max_result_bytes, min(len(paths), limit), render)
+
+
+def _case_advice(view: View, scope: Scope) -> str:
+    """For a glob that found nothing."""
+    if not scope.ignore_case:
+        with suppress(TimedOut):  # the answer is whole without it
+            for entry in view.find(scope._replace(ignore_case=True), 0, 1).entries:
+                return f"letter case matters: ignore_case=true finds {show(entry.path)}"
+    return ""

@@ -85,7 +85,7 @@ class Source:
         member = file.member if isinstance(file, MemberFile) else None
         on_disk = member.holder_stamp if member else file.stamp
         self.holder = member.holder if member else path  # the file on the disk, whose stamp this has
-        self.stamp = on_disk.number if on_disk.is_settled() else NO_STAMP
+        self.stamp = self.holder_stamp = on_disk.number if on_disk.is_settled() else NO_STAMP
         self.encoding: Encoding | None = None  # a document has none
         self.document: Stored | None = None
         self.whole: str | None = None  # set unless the text is too large to hold
@@ -143,6 +143,15 @@ class Source:
     def last_block_as_utf8(self) -> str:
         """Empty unless that block's encoding was guessed, and some of it may be UTF-8."""
         return _without_carriage_returns(self._text.last_block_as_utf8())
+
+    def start(self, length: int) -> str:
+        """The first so many characters, however long the lines are."""
+        text = ""
+        for _, piece in self._text.blocks():
+            text += _without_carriage_returns(piece)
+            if len(text) >= length:
+                break
+        return text[:length]
 
     def blocks(self) -> Iterator[str]:
         if self.whole is not None:

@@ -71,6 +71,9 @@ class Narrowing:
 
     def _apply(self, glob: Glob) -> None:
         """Rule out, all at once, the paths that lack the glob's plain text."""
+        if glob.ignore_case:  # the table knows its paths only as they are spelt
+            self._sure = self._table.kinds >= Category.IGNORED
+            return
         possible = np.zeros(len(self._left), np.bool_)
         certain = possible.copy()
         for alternative in glob.alternatives:

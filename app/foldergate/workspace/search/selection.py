@@ -3,12 +3,12 @@
 import heapq
 import math
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from foldergate.disk.handles import FolderHandles
-from foldergate.disk.paths import is_within, order
+from foldergate.disk.paths import is_within, order, outermost
 from foldergate.disk.walk import Category
 from foldergate.formats.names import is_named_as_container
 from foldergate.globs import Glob
@@ -36,7 +36,7 @@ class Selection:
     def __init__(self, call: FileCall, handles: FolderHandles, scope: Scope, skipped: Skipped) -> None:
         """What a walk passes over is counted in `skipped` as it goes."""
         top, include_ignored = call.find_entry(scope.directory).path, scope.include_ignored
-        glob = Glob(scope.glob, top) if scope.glob else None
+        glob = Glob(scope.glob, top, ignore_case=scope.ignore_case) if scope.glob else None
         self._call, self._top, self._glob, self._skipped = call, top, glob, skipped
         self._start_after = readings(scope.start_after)[0] if scope.start_after else None
         self._walker = call.walker(handles, include_ignored=include_ignored)
@@ -52,19 +52,9 @@ class Selection:
         self._table, changed = call.workspace.searcher.index.current()
         if self._holder or self._table is None or any(is_within(top, path) for path in changed):
             return
-        if call.rights.has_denied_folders and not call.access.reads_all_under(""):
-            # No walk will pass the folders in the table, so denied ones that seem to have moved are looked at now.
-            call.rights.load()
-            for known in call.workspace.denied_folders.known:
-                for folder in self._table.folders_by_inode.get(known.identity.inode, ()):
-                    if folder == known.path or any(is_within(folder, path) for path in changed):
-                        continue
-                    try:
-                        handles.open(folder)
-                    except OSError:
-                        changed = [*changed, folder]
-            if any(is_within(top, path) for path in changed):
-                return
+        changed = changed + meet_denied_folders(call, handles, self._table.folders_by_inode, changed)
+        if any(is_within(top, path) for path in changed):
+            return
         span = self._table.span(top)
         if span.start == span.stop or self._table.paths[span.start] == top:
             return  # a single file, or a place that the index leaves out because it is ignored
@@ -72,7 +62,7 @@ class Selection:
 
         if include_ignored:
             changed = changed + self._table.ignored(span)
-        self._to_walk = _outermost([path for path in changed if is_within(path, top) and call.rights.can_enter(path)])
+        self._to_walk = outermost([path for path in changed if is_within(path, top) and call.rights.can_enter(path)])
         self._narrowing = narrowing.Narrowing(call, self._table, glob)
         self._narrowing.cover(span, but=self._to_walk)
 
@@ -149,9 +139,21 @@ class Selection:
                 yield learned.get(path) or task or (path, NO_STAMP, None)
 
 
-def _outermost(paths: list[str]) -> list[str]:
-    kept: list[str] = []
-    for path in sorted(paths, key=order):
-        if not kept or not is_within(path, kept[-1]):
-            kept.append(path)
-    return kept
+def meet_denied_folders(
+    call: FileCall, handles: FolderHandles, folders_by_inode: Mapping[int, list[str]], to_walk: list[str]
+) -> list[str]:
+    """No walk will pass the folders in an index, so denied ones that seem to have moved are looked at now.
+
+    Gives those that are no longer where the index has them, which must be walked too.
+    """
+    missing: list[str] = []
+    if call.rights.has_denied_folders and not call.access.reads_all_under(""):
+        call.rights.load()
+        for known in call.workspace.denied_folders.known:
+            for folder in folders_by_inode.get(known.identity.inode, ()):
+                if folder != known.path and not any(is_within(folder, path) for path in to_walk):
+                    try:
+                        handles.open(folder)
+                    except OSError:
+                        missing.append(folder)
+    return missing
