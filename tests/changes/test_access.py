@@ -126,6 +126,7 @@ def test_writing_through_a_link_needs_both_its_name_and_its_target(refused, link
     ("tool", "parameter", "rest"),
     [
         ("edit_file", "file_path", {"old_text": "one", "new_text": "two", "dry_run": True}),
+        ("edit_cells", "file_path", {"values": "1"}),
         ("delete_file", "file_path", {}),
         ("move_file", "source_path", {"destination_path": "team/work/mine"}),
     ],

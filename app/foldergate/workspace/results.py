@@ -187,3 +187,18 @@ class Gaps(NamedTuple):
 class Answer(NamedTuple):
     findings: list[Finding]
     gaps: Gaps
+
+
+class CellChange(NamedTuple):
+    """The lists hold the first few cells of each kind, as read_file would show them."""
+
+    change: Change
+    sheet: str
+    area: str
+    replaced: list[str]  # as they were
+    replaced_count: int
+    calculated: list[str]
+    calculated_count: int
+    uncalculated: list[str]  # only their addresses
+    uncalculated_count: int
+    notes: list[str]

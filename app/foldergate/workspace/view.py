@@ -8,10 +8,11 @@ from foldergate.access.record import CallRecord
 from foldergate.config.policy import Action
 from foldergate.workspace import deciding, originals
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import deleting, moving, restoring, uploading, writing
+from foldergate.workspace.changes import cells, deleting, moving, restoring, uploading, writing
 from foldergate.workspace.content import Content
 from foldergate.workspace.results import (
     Answer,
+    CellChange,
     Change,
     Decision,
     Edit,
@@ -130,6 +131,14 @@ class View:
     def is_document(self, file: Content) -> bool:
         """Whether the file's text was extracted, and so is not what the file itself holds."""
         return isinstance(file.text(), DocumentText)
+
+    def edit_cells(
+        self, path: str, values: str, *, cell: str = "", sheet: str = "", formulas: bool, expected_version: str = ""
+    ) -> CellChange:
+        """Set a block of a workbook's cells, or without `cell` append rows."""
+        return cells.edit(
+            self._call, path, values, cell=cell, sheet=sheet, formulas=formulas, expected_version=expected_version
+        )
 
     def move(self, source: str, destination: str, *, allow_wider_access: bool = False) -> Change:
         return moving.move(self._call, source, destination, allow_wider_access=allow_wider_access)

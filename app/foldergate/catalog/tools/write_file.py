@@ -12,13 +12,13 @@ from foldergate.workspace.view import View
 
 class WriteFile(Arguments):
     file_path: str = Field(description="Path from the top of the served tree. Missing folders are made")
-    content: str = Field(description="The whole text of the file. Markdown for a .docx")
+    content: str = Field(description="The whole text of the file. Markdown for a .docx, CSV for an .xlsx")
     expected_version: str = Field(default="", description="The version that read_file showed. Needed to overwrite")
 
 
 @tool("Write a file", needs=("write",), destructive=True)
 def write_file(view: View, arguments: WriteFile) -> str:
-    """Create a text or Word file, or overwrite a text file that you have read. To change part of a file, use
+    """Create a text, Word or Excel file, or overwrite a text file that you have read. To change part of a file, use
     edit_file. An overwritten file keeps its encoding and line ends, and restore_file undoes it."""
     change = view.write(arguments.file_path, arguments.content, arguments.expected_version)
     name = show(change.path)

@@ -21,7 +21,7 @@ from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change, Edit
 
 # The job that makes such a file from text. Its details are remarks for the caller.
-_MADE_FROM_TEXT = {".docx": "composing:from_markdown"}
+_MADE_FROM_TEXT = {".docx": "composing:from_markdown", ".xlsx": "sheet_edits.creating:from_csv"}
 _A_DOCUMENT = "a document, whose text read_file only extracts"
 # Left out are the names that text files have too, such as .key, .dot, .obj, .ts, .db and .bin.
 _NOT_TEXT = {
@@ -209,8 +209,10 @@ def _check_is_notebook(name: str, content: str) -> None:
 
 
 def _not_text(location: Location, what: str) -> Refusal:
+    if location.status and suffix_of(location.path) in (".xlsx", ".xlsm"):
+        return Refusal(f"{show(location.path)} is a document of cells. Change it with edit_cells.", "not text")
     return Refusal(
-        f"{show(location.path)} is {what}. Only plain text and DOCX can be written, and PPTX edited.",
+        f"{show(location.path)} is {what}. Only plain text, DOCX and XLSX can be written, and PPTX edited.",
         "not text",
     )
 

@@ -1,0 +1,1 @@
+"""Changes cells of an XLSX or XLSM file and leaves the rest of it as it is, and makes new workbooks."""
