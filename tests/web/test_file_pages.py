@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.oauth import Browser, add_user, text_of
 from tests.support.samples import make_docx, make_image, make_pdf, make_xlsx, make_zip
+from tests.support.tools import wait_for
 
 SETTINGS = """
 [[rules]]
@@ -23,7 +24,7 @@ paths = ["hr", "team/private.txt"]
 
 [[rules]]
 who = ["intern"]
-deny_tools = ["read_file", "list_directory", "restore_file"]
+deny_tools = ["read_file", "list_directory", "search", "restore_file"]
 
 [[limits.overrides]]
 who = ["hasty"]
@@ -110,7 +111,7 @@ def test_pages_count_against_the_persons_limits_and_follow_their_tools(server):
         server.client("hasty").ok("list_directory")
         assert [hasty.get("/files/").status_code for _ in range(2)] == [200, 429]
         assert hasty.get("/account").status_code == 200
-        for address in ("team", "team/guide.md", "team/guide.md?download=1", "team/guide.md?picture=1"):
+        for address in ("team", "?q=days", "team/guide.md", "team/guide.md?download=1", "team/guide.md?picture=1"):
             assert intern.get(f"/files/{address}").status_code == 403
 
 
@@ -216,3 +217,20 @@ def test_what_an_archive_or_a_mail_holds_has_pages_too(server, browser, page):
     shown = page("/files/mail.eml")
     assert "It is attached." in shown.text_content()
     assert browser.get(shown.xpath(entries)[0] + "?download=1").content == invoice
+
+
+def test_the_search_box_finds_what_may_be_read_in_its_folder(server, page):
+    answer = "Visitors park behind the <b>canteen</b>."
+    server.site.write(
+        {"the site/a.txt": f"Hello\n{answer}\n", "b.txt": "Visitors sign in.", "hr/c.txt": "Visitors park"}
+    )
+
+    def found(address):
+        results = page(address)
+        return "still being read" not in results.text_content() and results.xpath("//ol//a/@href")
+
+    (link,) = wait_for(lambda: found("/files/the site?q=where do visitors park"))
+    assert marked(page(link)) == [answer]
+    assert answer in page("/files/the site?q=visitors").text_content()
+    assert wait_for(lambda: found("/files/?q=where do visitors park")) == [link, "/files/b.txt?line=1"]
+    assert server.site.last_success()["paths"] == [".", "the site/a.txt", "b.txt"]

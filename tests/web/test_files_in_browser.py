@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 
 from tests.support.oauth import PASSWORD, add_user
 from tests.support.site import ALLOW_ALL
+from tests.support.tools import wait_for
 from tests.web.looks import check_looks
-from tests.web.office import office_files
+from tests.web.office import NOTICE, office_files
 
 expect.set_options(timeout=30_000)
 
@@ -78,3 +79,17 @@ def test_each_kind_of_page_fits_a_phone_and_has_a_dark_look(page, visit):
         visit(address)
         check_looks(page, name)
         assert page.evaluate("[...document.images].every(image => image.naturalWidth)"), name
+
+
+def test_a_question_leads_to_its_passage_beside_the_printed_page(page, visit):
+    visit("")
+    page.get_by_role("searchbox").fill("How much notice ends the lease?")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**?q=*")
+    result = page.get_by_role("link", name="Office lease.pdf, page 2").first
+    wait_for(lambda: page.reload() and result.count() and not page.get_by_role("status").count())
+    check_looks(page, "search")
+    result.click()
+    expect(page.locator(".marked")).to_be_in_viewport()
+    expect(page.get_by_text(NOTICE)).to_be_visible()
+    expect(page.get_by_role("img", name="Page 2")).to_be_visible()

@@ -14,7 +14,7 @@ from foldergate.catalog.links import FILES
 from foldergate.errors import Denied, Refusal
 from foldergate.store.database import StoreError
 from foldergate.web.context import RequestContext, redirect
-from foldergate.web.files import file_page, folder_page
+from foldergate.web.files import file_page, folder_page, search_page
 from foldergate.web.files.calls import FilesCall, FilesCalls, is_missing, status_of
 from foldergate.web.files.downloads import download, picture
 from foldergate.web.files.excerpts import number_in
@@ -72,6 +72,8 @@ def _choose(request: Request) -> tuple[str, Callable[[RequestContext, FilesCall]
         return "download", lambda _, files: download(files)
     if query.get("picture"):
         return "files/picture", lambda _, files: picture(files, number_in(query, "page") or 1)
+    if query.get("q", "").strip():
+        return "files/search", _search
     return "files", _page
 
 
@@ -85,12 +87,25 @@ async def _page(context: RequestContext, files: FilesCall) -> Response:
     return await files.run(work)
 
 
+async def _search(context: RequestContext, files: FilesCall) -> Response:
+    files.require("search")
+
+    def work(view: View) -> Response:
+        folder = view.find_entry(files.path).path
+        results = search_page.results_of(view, folder, context.query["q"])
+        return context.render("files/search.html", path=folder, results=results)
+
+    return await files.run(work)
+
+
 def _folder(context: RequestContext, files: FilesCall, view: View, path: str) -> Response:
     files.require("list_directory")
     listing = folder_page.listing_of(view, path, number_in(context.query, "offset"))
     may_upload = folder_page.takes_uploads(view, path, listing.entries)
     limit = files.call.access.limits.max_upload_bytes if may_upload else 0
-    return context.render("files/folder.html", path=path, listing=listing, upload_limit=limit)
+    return context.render(
+        "files/folder.html", path=path, listing=listing, upload_limit=limit, may_search=files.allows("search")
+    )
 
 
 def _file(context: RequestContext, files: FilesCall, view: View) -> Response:
