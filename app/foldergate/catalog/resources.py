@@ -116,6 +116,8 @@ def read_resource(view: View, call: Call, uri: str) -> types.TextResourceContent
     if view.find_entry(path).kind == "folder":
         return _within_cap(view, uri, listing(view, path), "text/plain")
     with view.open(path) as file:
+        if file.is_archive:  # its bytes would hold the members that the caller may not read too
+            return _within_cap(view, uri, listing(view, path), "text/plain")
         if file.picture_pages() == 1:
             return _blob(view, uri, file, "")
         try:

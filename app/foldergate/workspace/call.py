@@ -15,7 +15,6 @@ from foldergate.access.record import CallRecord, printable
 from foldergate.config.policy import Action
 from foldergate.disk.files import OpenFile, open_regular
 from foldergate.disk.handles import FolderHandles
-from foldergate.disk.paths import is_within
 from foldergate.disk.walk import Category, Walker, scan
 from foldergate.errors import Denied, Refusal, TimedOut, WouldBlock
 from foldergate.formats.names import Kind
@@ -24,7 +23,7 @@ from foldergate.processes.protocol import Unreadable
 from foldergate.workspace.documents import CHANGED, kind_of_file, naming
 from foldergate.workspace.documents.containers import Member
 from foldergate.workspace.hints import hint
-from foldergate.workspace.members import spelled
+from foldergate.workspace.members import named, start_of
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Hidden, Location, resolve
 from foldergate.workspace.results import Entry
@@ -134,7 +133,10 @@ class FileCall:
         if location.status is None or not stat.S_ISREG(location.status.st_mode):
             return None
         with self._open_container(location) as holder:
-            return self._readable_members(holder) if holder else None
+            if holder is None:
+                return None
+            members = self.workspace.containers.members(holder, *self.job)
+        return [member for member in members if self.rights.can_read(member.path)]
 
     def holder_of(self, path: str) -> str | None:
         """The file on the disk that `path` names or leads through, if the caller may read it."""
@@ -216,10 +218,10 @@ class FileCall:
                 )
             if holder is None or self._denial("read", location.asked, location.path):
                 return
-            members = self._readable_members(holder)
-        if path := spelled(members, location.path):
-            location.path = path
-            location.members = [member for member in members if is_within(member.path, path)]
+            members = self.workspace.containers.members(holder, *self.job)
+        location.members = named(members, location.path, self.rights.can_read)
+        if location.members:
+            location.path = start_of(location.members[0].path, location.path)
 
     @contextmanager
     def _open_container(self, location: Location) -> Iterator[OpenFile | None]:
@@ -228,10 +230,6 @@ class FileCall:
         file = open_regular(location.folder, location.names[0], location.holder)
         with file or nullcontext():
             yield file if file and kind_of_file(file) is Kind.CONTAINER else None
-
-    def _readable_members(self, holder: OpenFile) -> list[Member]:
-        members = self.workspace.containers.members(holder, *self.job)
-        return [member for member in members if self.rights.can_read(member.path)]
 
     def _denial(self, action: Action, asked: str, *others: str) -> str | None:
         for path in (asked, *others):

@@ -1,19 +1,25 @@
 """What one caller can see of the files inside a container."""
 
+from collections.abc import Callable
+
 from foldergate.access.patterns import plain
 from foldergate.disk.paths import is_within
 from foldergate.workspace.documents.containers import Member
 from foldergate.workspace.results import Entry
 
 
-def spelled(members: list[Member], path: str) -> str | None:
-    """The member or the implied folder that `path` names, as the container spells it. None if there is none."""
-    if any(is_within(member.path, path) for member in members):
-        return path
-    depth, wanted = path.count("/") + 1, plain(path)
-    starts = {"/".join(member.path.split("/")[:depth]) for member in members}
-    twins = [start for start in starts if plain(start) == wanted]
-    return twins[0] if len(twins) == 1 else None
+def named(members: list[Member], path: str, can_read: Callable[[str], bool]) -> list[Member]:
+    """The readable members at or under `path`, or else under its one look-alike."""
+    if exact := [member for member in members if is_within(member.path, path) and can_read(member.path)]:
+        return exact
+    wanted = plain(path)
+    alike = [member for member in members if plain(start_of(member.path, path)) == wanted and can_read(member.path)]
+    return alike if len({start_of(member.path, path) for member in alike}) == 1 else []
+
+
+def start_of(path: str, like: str) -> str:
+    """As many of the names in `path` as `like` has."""
+    return "/".join(path.split("/")[: like.count("/") + 1])
 
 
 def entries_under(members: list[Member], top: str, depth: float) -> list[Entry]:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from foldergate.disk.files import OpenFile, Stamp
@@ -77,7 +77,8 @@ def members_in(listing: Stored, holder: OpenFile) -> list[Member]:
     """In path order."""
     members, stamp = [], holder.stamp
     for path, size, kind, modified, problem in listing.details():
-        seconds = datetime.fromisoformat(modified).timestamp() if modified else holder.modified
+        # An archive names no time zone. Taken as UTC, its dates are shown as it has them.
+        seconds = datetime.fromisoformat(modified).replace(tzinfo=UTC).timestamp() if modified else holder.modified
         members.append(Member(f"{holder.path}/{path}", size, Kind(kind), seconds, problem, holder.path, stamp))
     return sorted(members, key=lambda member: order(member.path))
 

@@ -11,6 +11,7 @@ from foldergate.config.settings import Settings
 from foldergate.disk.tree import Tree
 from foldergate.disk.walk import is_gone
 from foldergate.errors import Refusal, TimedOut
+from foldergate.formats.names import is_document
 from foldergate.index.client import Index
 from foldergate.index.entries import Signed, Task, encoding_from_json
 from foldergate.processes.helper import Deadline, Job
@@ -112,7 +113,8 @@ class Searcher:
             has_run = True
             for path, _, _ in batch.tasks if for_ocr else ():
                 if path in for_ocr:  # a helper's word alone opens no file
-                    self._recogniser.ask_for(path, batch.members.get(path))
+                    # A scanned document is far likelier to hold words than a picture is.
+                    self._recogniser.ask_for(path, batch.members.get(path), is_urgent=is_document(path))
             yield Reply(result, body)
             work.drop(done)
             work.is_held_up = done < len(batch.tasks)

@@ -10,6 +10,7 @@ from foldergate.formats.names import Kind, is_document, is_lock_file, is_named_a
 from foldergate.index.requirements import Requirement
 from foldergate.workspace.call import FileCall
 from foldergate.workspace.documents import text_job
+from foldergate.workspace.documents.containers import LISTING_JOB
 from foldergate.workspace.results import Scope, Skipped
 from foldergate.workspace.search.selection import Selection
 
@@ -28,7 +29,8 @@ def count_unopened(call: FileCall, scope: Scope, requirement: Requirement) -> tu
                 if (is_document(path) or is_named_as_container(path)) and not is_lock_file(path):
                     with suppress(OSError):
                         stamp = Stamp.of(handles.status(path))
-                        count += stamp.size > 0 and not documents.has_run(text_job(path, Kind.DOCUMENT), stamp)
+                        job = text_job(path, Kind.DOCUMENT) if is_document(path) else LISTING_JOB
+                        count += stamp.size > 0 and not documents.has_run(job, stamp)
     except Refusal:
         return count, False
     finally:
