@@ -120,6 +120,7 @@ def test_a_denied_or_secret_member_answers_as_a_missing_one(server, inner):
 def test_denied_members_shape_no_listing_and_no_search(server):
     bob = server.client("bob")
     assert not {"pay", "mail.eml", ".env"} & {path.split("/")[-1] for path in listed(bob, "in/pack.zip", depth=9)}
+    assert "pay" not in bob.resource("file:///files/in/pack.zip") + bob.ok("read_file", file_path="in/pack.zip")
     assert bob.ok("search_files", pattern="90,000|secret|250", directory="in").splitlines() == [
         "0 matches in 0 files",
         "[searched 3 files; skipped 1 binary]",
@@ -146,6 +147,11 @@ def test_members_cannot_be_changed(shared_site, client):
     ]:
         assert "can only be read" in client.error(tool, **arguments)
     assert (shared_site.root / "in/pack.zip").read_bytes() == PACK
+
+
+def test_a_member_is_found_under_the_name_that_a_person_types(shared_site, client):
+    shared_site.write({"shots.zip": make_zip({"Shot 9.41\u202fAM/café.txt": "found"})})
+    assert client.ok("read_file", file_path="shots.zip/Shot 9.41 AM/cafe\u0301.txt").endswith("found")
 
 
 def test_a_changed_container_is_read_afresh_whatever_its_name(shared_site, client):

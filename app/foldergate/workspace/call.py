@@ -4,8 +4,8 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Generator
+from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,13 +17,9 @@ from foldergate.disk.files import OpenFile, open_regular
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.walk import Category, Walker, scan
 from foldergate.errors import Denied, Refusal, TimedOut, WouldBlock
-from foldergate.formats.names import Kind
 from foldergate.processes.helper import Deadline
-from foldergate.processes.protocol import Unreadable
-from foldergate.workspace.documents import CHANGED, kind_of_file, naming
-from foldergate.workspace.documents.containers import Member
 from foldergate.workspace.hints import hint
-from foldergate.workspace.members import named, start_of
+from foldergate.workspace.members import Members
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Hidden, Location, resolve
 from foldergate.workspace.results import Entry
@@ -65,6 +61,10 @@ class FileCall:
     def job(self) -> tuple[str, Deadline]:
         """The user and the deadline, for work in a helper process."""
         return self.access.caller.user, lambda: self.deadline
+
+    @property
+    def members(self) -> Members:
+        return Members(self.workspace.containers, self.rights, self.job)
 
     def expect_slow_work(self) -> None:
         if self.on_loop:
@@ -109,34 +109,13 @@ class FileCall:
         if location.is_folder:
             raise Refusal(f"{show(location.asked)} is a folder. Use list_directory.", "a folder")
         if location.members:
-            with self._open_container(location) as holder:
-                if holder is None:
-                    raise Refusal(*CHANGED)
-                return self.workspace.containers.open(holder, location.members[0], *self.job)
+            return self.members.open(location)
         file = None
         if location.status is not None and stat.S_ISREG(location.status.st_mode):  # opening a device can set it going
             file = open_regular(location.folder, location.names[0], location.path)
         if file is None:
             raise Refusal(f"{show(location.asked)} is a pipe, socket or device, not a file.", "not a regular file")
         return file
-
-    def members_at(self, location: Location) -> list[Member] | None:
-        """The readable members under a cleared location. None unless it is a container or a folder in one."""
-        if location.members:
-            first = location.members[0]
-            if location.is_folder:
-                return list(location.members)
-            if first.kind is Kind.CONTAINER and first.problem:
-                with naming(first.path):
-                    raise Unreadable(first.problem)
-            return list(location.members[1:]) if first.kind is Kind.CONTAINER else None
-        if location.status is None or not stat.S_ISREG(location.status.st_mode):
-            return None
-        with self._open_container(location) as holder:
-            if holder is None:
-                return None
-            members = self.workspace.containers.members(holder, *self.job)
-        return [member for member in members if self.rights.can_read(member.path)]
 
     def holder_of(self, path: str) -> str | None:
         """The file on the disk that `path` names or leads through, if the caller may read it."""
@@ -204,32 +183,16 @@ class FileCall:
 
     def _enter_container(self, aim: Aim, location: Location) -> None:
         """Find the location's members. One that may not be read, or whose container may not, is left missing."""
+        self.expect_slow_work()
         inner = "/".join(location.names[1:])
         # Where a link leads into a container, the path as it was asked names no container.
         asked = location.asked.removesuffix(f"/{inner}")
         if denial := self._denial("read", asked, location.holder):
             raise self._missing(aim.text, denial) if aim.must_exist else _forbidden(aim, denial)
-        with self._open_container(location) as holder:
-            if holder and aim.action != "read":
-                raise Refusal(
-                    f"{show(location.asked)} is inside {show(holder.path)}, and what an archive or a mail holds can "
-                    "only be read. Nothing was changed.",
-                    "inside a container",
-                )
-            if holder is None or self._denial("read", location.asked, location.path):
-                return
-            members = self.workspace.containers.members(holder, *self.job)
-        location.members = named(members, location.path, self.rights.can_read)
-        if location.members:
-            location.path = start_of(location.members[0].path, location.path)
-
-    @contextmanager
-    def _open_container(self, location: Location) -> Iterator[OpenFile | None]:
-        """The first of the location's names. None if that is no container."""
-        self.expect_slow_work()
-        file = open_regular(location.folder, location.names[0], location.holder)
-        with file or nullcontext():
-            yield file if file and kind_of_file(file) is Kind.CONTAINER else None
+        if aim.action != "read":
+            self.members.refuse_change(location)
+        elif not self._denial("read", location.asked, location.path):
+            self.members.find(location)
 
     def _denial(self, action: Action, asked: str, *others: str) -> str | None:
         for path in (asked, *others):

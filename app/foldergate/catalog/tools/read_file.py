@@ -11,7 +11,7 @@ from foldergate.workspace.paths import show
 from foldergate.workspace.results import Window
 from foldergate.workspace.view import View
 
-_LONGEST_ATTACHMENTS = 400  # characters
+_LONGEST_HELD = 400  # characters
 
 
 class ReadFile(Arguments):
@@ -43,7 +43,7 @@ def read_file(view: View, arguments: ReadFile) -> Result:
             return _lines(view, file, arguments)
         except Binary as binary:
             if file.is_archive:
-                return f"{binary} It holds {counted(len(view.entries(file.path)), 'entry', 'entries')} at its top."
+                return with_footer([str(binary)], _held(view, file, "holds"))
             return str(binary)
 
 
@@ -83,7 +83,7 @@ def _lines(view: View, file: Content, arguments: ReadFile) -> str:
     window = file.lines(
         start_line=arguments.start_line or 1, start_column=arguments.start_column, max_lines=arguments.max_lines
     )
-    notes = [*_scan_notes(file, len(file.unread_pages())), *_attachments(view, file)]
+    notes = [*_scan_notes(file, len(file.unread_pages())), *_held(view, file, "attached")]
     name = show(file.path)
     facts = f"version={text.version}" + (f" encoding={label}" if (label := text.encoding.label) else "")
     if not window.lines:
@@ -104,18 +104,20 @@ def _scan_notes(file: Content, unread: int) -> list[str]:
     return [f"OCR has yet to read {counted(unread, 'scanned page')}: call again shortly"]
 
 
-def _attachments(view: View, file: Content) -> list[str]:
-    """A mail's text cannot name them, since it is the same for every caller."""
+def _held(view: View, file: Content, label: str) -> list[str]:
+    """A container's text cannot name its members, since that text is the same for every caller."""
     try:
         entries = view.entries(file.path) if file.is_container else []
-    except Refusal as cause:
-        return [f"attachments: {cause}"]
+    except Refusal as refusal:
+        if file.is_archive:
+            raise
+        return [f"its attachments could not be listed: {refusal}"]
     if not entries:
         return []
     named = ", ".join(show(entry.path) for entry in entries)
-    if len(named) > _LONGEST_ATTACHMENTS:
-        named = f"{counted(len(entries), 'file')}, which list_directory on this mail shows"
-    return [f"attached: {named}"]
+    if len(named) > _LONGEST_HELD:
+        named = f"{counted(len(entries), 'entry', 'entries')}, which list_directory on this file shows"
+    return [f"{label}: {named}"]
 
 
 def _rest(window: Window, shown: Shown) -> list[str]:

@@ -17,7 +17,7 @@ from foldergate.formats.names import HEAD_BYTES, Kind, kind_of, suffix_of
 from foldergate.formats.sections import Outline, Section
 from foldergate.processes.helper import POLL_SECONDS, Deadline, Job
 from foldergate.processes.locks import wait_for_lock
-from foldergate.processes.pool import Pool
+from foldergate.processes.pool import BACKGROUND, Pool
 from foldergate.processes.protocol import Reply, Unreadable
 from foldergate.processes.sandbox import Sandbox
 from foldergate.workspace.documents.cache import Cache, Stored, key_of, look_up
@@ -82,6 +82,7 @@ class Documents:
 
     def __init__(self, pool: Pool, cache: Cache, sandbox: Callable[[], Sandbox]) -> None:
         self._pool, self.cache, self._sandbox = pool, cache, sandbox
+        self.last_awaited = 0.0  # when a job that somebody waits for last began or ended
 
     def picture(self, file: OpenFile, user: str | None, deadline: Deadline, page: int, *, is_pdf: bool) -> Picture:
         stored = self.result(("pdf:page_image" if is_pdf else "images:fit", str(page)), file, user, deadline)
@@ -124,6 +125,10 @@ class Documents:
         """Whether its result or its failure is in the cache."""
         return any(look_up(self.cache.folder, key) for key in (key_of(job, stamp), self._failure_key(job, stamp)))
 
+    def _note_use(self, user: str | None) -> None:
+        if user is not BACKGROUND:
+            self.last_awaited = time.monotonic()
+
     def _cached(self, job: tuple[str, ...], stamp: Stamp) -> Stored | None:
         """Raises a remembered failure."""
         stored = look_up(self.cache.folder, key_of(job, stamp))
@@ -157,8 +162,10 @@ class Documents:
             time.sleep(_CLOCK_TICK)
         arguments = file.size, f"foldergate.formats.{job[0]}", *job[1:]
         parse = Job("foldergate.processes.protocol:with_content", arguments, self._sandbox(), file.handle)
+        self._note_use(user)
         try:
             return self._pool.run(parse, user, deadline, may_finish=True)
         finally:
+            self._note_use(user)
             if file.has_changed():
                 raise Refusal(*CHANGED)

@@ -20,6 +20,7 @@ from foldergate.disk.tree import Tree
 from foldergate.errors import Refusal
 from foldergate.formats import ocr
 from foldergate.formats.names import Kind
+from foldergate.processes.helper import POLL_SECONDS
 from foldergate.processes.locks import wait_for_lock
 from foldergate.processes.pool import BACKGROUND, Pool
 from foldergate.processes.protocol import Reply, Unreadable
@@ -30,6 +31,8 @@ from foldergate.workspace.documents.containers import Containers, Member
 log = structlog.get_logger()
 
 _MOST_WAITING = 100_000  # the others are asked for again by the next search that meets them
+_QUIET_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 30
 _PUBLISH_SECONDS = 10
 _TURN_SECONDS = 60  # after which a long scan lets other files go first
 
@@ -70,6 +73,7 @@ class Recogniser:
                     self._is_running = False
                     return
                 path, member = self._waiting.popitem(last=False)
+            self._give_way()
             try:
                 # A file that has changed or gone is asked for again by whoever meets it next.
                 with suppress(OSError, Refusal), wait_for_lock(self._lock_file, until):
@@ -113,8 +117,17 @@ class Recogniser:
                 published = time.monotonic()
         return True
 
+    def _give_way(self) -> None:
+        """Documents that somebody waits for go first. OCR would take their processor and push their helpers out."""
+        until = self._pool.while_open(lambda: self._documents.last_awaited + _QUIET_SECONDS)
+        at_the_latest = time.monotonic() + _LONGEST_PAUSE_SECONDS
+        while time.monotonic() < min(until(), at_the_latest):
+            time.sleep(POLL_SECONDS)
+
     def _recognise(self, file: OpenFile, kind: Kind, page: int) -> str:
         job = "ocr:recognise_image" if kind is Kind.PICTURE else "pdf:recognise_page", str(page)
+        if not self._documents.has_run(job, file.stamp):
+            self._give_way()
         try:
             stored = self._documents.result(job, file, BACKGROUND, _never)
         except Unreadable:

@@ -67,10 +67,11 @@ def members(call: FileCall, top: str, depth: float) -> list[Entry] | None:
     """What lies in a container or in a folder within one, level by level. None if `top` is neither."""
     if call.holder_of(top) is None:
         return None
+    call.expect_slow_work()
     noted = len(call.record.paths)
     with call.clear(Aim(top, is_exact=True)) as location:
         del call.record.paths[noted:]  # it was noted when it was given out
-        found = call.members_at(location)
+        found = call.members.under(location)
     return None if found is None else entries_under(found, top, depth)
 
 
