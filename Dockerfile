@@ -9,6 +9,10 @@ COPY app app
 RUN /opt/foldergate/bin/pip install --no-deps . && /opt/foldergate/bin/pip uninstall --yes pip setuptools
 
 FROM python:3.11-slim-bookworm
+# Tesseract reads scans. The font draws the letters of a PDF that does not include its own.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tesseract-ocr fonts-dejavu-core \
+    && rm -rf /var/lib/apt/lists/*
 RUN groupadd --gid 10001 foldergate \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/foldergate --shell /usr/sbin/nologin foldergate \
     && install -d -o 10001 -g 10001 -m 0700 /var/lib/foldergate \
