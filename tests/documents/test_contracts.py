@@ -61,7 +61,7 @@ def test_a_style_takes_the_level_that_names_it_and_a_number_alone_is_shown(read)
     assert read("linked.docx", content) == ["1.", "1.1 Term"]
 
 
-def test_changes_show_their_authors_and_move_no_clause_number(read):
+def test_changes_show_their_authors_and_move_no_clause_number(read, client):
     def row(text, change=""):
         return f"<w:tr><w:trPr>{change}</w:trPr><w:tc>{paragraph(text, in_list(0))}</w:tc></w:tr>"
 
@@ -79,6 +79,8 @@ def test_changes_show_their_authors_and_move_no_clause_number(read):
         "[this document has tracked changes, shown here as if accepted: see read_file(tracked_changes=true)]",
         *("1. Give 45 days", "2. Pay monthly in advance", "| 3. Added |", "4. Law"),
     ]
+    start = client.ok("read_file", file_path="changed.docx", tracked_changes=True, max_lines=1)
+    assert "read_file(start_line=2, tracked_changes=true)" in start
     assert read("changed.docx", content, tracked_changes=True) == [
         "[this document has tracked changes, shown here with their authors]",
         "1. Give [deleted by Bob: 30][inserted by Ann: 45][inserted by Ann, deleted by Bob: 0] days",

@@ -174,6 +174,7 @@ def test_a_damaged_member_or_container_is_counted_and_hides_no_other(shared_site
     )
     assert "damaged" in client.error("read_file", file_path="bad/pack.zip/b.txt")
     assert "damaged" in client.error("read_file", file_path="bad/half.zip")
+    assert client.ok("search_files", pattern="needle", directory="bad", file_glob="!*.zip").count("unreadable") == 0
 
 
 @pytest.mark.parametrize("cache", ["1GiB", "1B"])

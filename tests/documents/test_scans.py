@@ -34,6 +34,9 @@ def test_scans_and_pictures_are_found_once_ocr_has_read_them(site):
     wait_for(lambda: "OCR" not in client.ok("search_files", pattern="harbour lights"), 120, "OCR")
     assert found(client, "harbour lights") == ["lease.pdf", "pack.zip/shot.png"]
     assert found(client, "recognised no text") == []
+    wait_for(
+        lambda: "lease.pdf, page 2" in client.ok("search", query="Who pays for the harbour lights?"), 90, "ranking"
+    )
     for arguments in {"file_path": "lease.pdf", "page": 2}, {"file_path": "pack.zip/shot.png", "as_image": False}:
         text = client.ok("read_file", **arguments)
         assert "recognised by OCR" in text and "harbour lights" in text

@@ -93,7 +93,7 @@ def _lines(view: View, file: Content, arguments: ReadFile) -> str:
 
     def render(shown: Shown) -> str:
         header = f"{name} lines {window.first}-{shown.last}{total}{column} {facts}"
-        return with_footer([header, shown.numbered], [*notes, *_rest(window, shown)])
+        return with_footer([header, shown.numbered], [*notes, *_rest(window, shown, arguments)])
 
     return fitted_lines(window, view.max_result_bytes, render)
 
@@ -120,10 +120,11 @@ def _held(view: View, file: Content, label: str) -> list[str]:
     return [f"{label}: {named}"]
 
 
-def _rest(window: Window, shown: Shown) -> list[str]:
+def _rest(window: Window, shown: Shown, arguments: ReadFile) -> list[str]:
     if shown.next_line is None:
         return []
-    call = next_call("read_file", start_line=shown.next_line, start_column=shown.next_column)
+    changes = arguments.tracked_changes or None  # with them, the lines have other numbers
+    call = next_call("read_file", start_line=shown.next_line, start_column=shown.next_column, tracked_changes=changes)
     if shown.next_column:
         return [f"line {shown.last} goes on: {call}"]
     left = None if window.total is None else window.total - shown.last

@@ -17,14 +17,14 @@ from foldergate.workspace.search.selection import Selection
 _SECONDS = 0.3  # the answer is due soon after the call's deadline
 
 
-def count_unopened(call: FileCall, scope: Scope, requirement: Requirement) -> tuple[int, bool]:
+def count_unopened(call: FileCall, scope: Scope, requirement: Requirement, *, backwards: bool) -> tuple[int, bool]:
     """The count, and whether there was time to finish it. It goes by names, so that no file need be opened."""
     overtime = copy.copy(call)
     overtime.deadline = time.monotonic() + _SECONDS
     documents, count, noted = call.workspace.documents, 0, len(call.record.paths)
     try:
         with overtime.folder_handles() as handles:
-            for path, _, _ in Selection(overtime, handles, scope, Skipped()).files(requirement):
+            for path, _, _ in Selection(overtime, handles, scope, Skipped()).files(requirement, backwards=backwards):
                 overtime.check_deadline()
                 if (is_document(path) or is_named_as_container(path)) and not is_lock_file(path):
                     with suppress(OSError):

@@ -12,6 +12,7 @@ from foldergate.workspace.call import FileCall
 from foldergate.workspace.documents import StillOpening
 from foldergate.workspace.matching.scan import Findings
 from foldergate.workspace.matching.searcher import Unread
+from foldergate.workspace.paths import show
 from foldergate.workspace.results import Matches, Query, Scope, Skipped
 from foldergate.workspace.search.backlog import count_unopened
 from foldergate.workspace.search.selection import Selection
@@ -30,8 +31,8 @@ def search(call: FileCall, scope: Scope, query: Query, offset: int, limit: int) 
             _fill(outcome, call, selection, query, offset, limit)
         except TimedOut as late:
             outcome.timed_out = True
-            rest = scope._replace(start_after="") if query.from_end else scope
-            count, is_whole = count_unopened(call, rest, requirement_of(query.pattern))
+            rest = scope._replace(start_after=show(outcome.last_done)) if outcome.last_done else scope
+            count, is_whole = count_unopened(call, rest, requirement_of(query.pattern), backwards=query.from_end)
             # The one that held the search up may lie in a container, or have been finished meanwhile.
             outcome.unopened = max(count, int(isinstance(late, StillOpening)))
             outcome.may_be_more_unopened = not is_whole or count < outcome.unopened

@@ -30,10 +30,11 @@ class Narrowing:
         for path in but:
             self._call.check_deadline()
             self._left[self._table.span(path)] = False
-        if self._glob:
+        if self._glob and not self._glob.negated:
             # A container that has members is never signed, and they may match a glob that it does not.
             unsigned = np.flatnonzero(self._left & (self._table.kinds == Category.FILE)).tolist()
             self._containers = [number for number in unsigned if is_named_as_container(self._table.paths[number])]
+        if self._glob:
             self._apply(self._glob)
 
     def files(self, requirement: Requirement | None) -> Iterator[Task]:

@@ -125,7 +125,9 @@ class Selection:
             for path, kind in self._walker.walk(top, even_if_ignored=top == self._top, after=after):
                 call.check_deadline()
                 self._last_walked.append(path)
-                is_container = glob and for_reading and kind is Category.FILE and is_named_as_container(path)
+                is_container = (
+                    glob and not glob.negated and for_reading and kind is Category.FILE and is_named_as_container(path)
+                )
                 if glob and kind < Category.IGNORED and not is_container and not glob.matches(path):
                     continue
                 # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
