@@ -6,7 +6,19 @@ import platform
 import sys
 from pathlib import Path
 
-USUAL = ["throughput", "interfaces", "fairness", "search", "asking", "tasks", "documents", "pdf", "workbook", "memory"]
+USUAL = [
+    "throughput",
+    "interfaces",
+    "fairness",
+    "search",
+    "asking",
+    "tasks",
+    "documents",
+    "word_edits",
+    "pdf",
+    "workbook",
+    "memory",
+]
 # These take minutes and compare with no peer, so they run only when named.
 ON_REQUEST = ["million", "soak", "fuzz"]
 # These measure on a public data set, whose folder follows the name.

@@ -60,6 +60,13 @@ def test_new_words_take_the_formatting_of_their_place(sandbox):
     assert "".join(run.text for run in runs if run.font.bold) == "9%"
 
 
+def test_a_line_added_under_the_title_is_the_first_point(sandbox):
+    path = sandbox.put(NAME, DECK)
+    sandbox.edit(NAME, "2025\nSales", "2025\n# of staff\nSales")
+    title, body = pptx.Presentation(io.BytesIO(path.read_bytes())).slides[0].placeholders
+    assert (title.text, body.text.split("\n")[0]) == ("Results of 2025", "# of staff")
+
+
 def test_comments_are_only_for_word(sandbox):
     for name, content in (NAME, DECK), ("notes.txt", "Speak slowly"):
         sandbox.put(name, content)

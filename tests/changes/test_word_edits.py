@@ -11,7 +11,7 @@ from tests.support import redlines
 from tests.support.contracts import AGREEMENT, bold, field
 from tests.support.redlines import changes, check_edit, parts_of, settled, text_of
 from tests.support.samples import make_docx, make_zip
-from tests.support.wordml import WORD, paragraph, run
+from tests.support.wordml import WORD, in_list, level, make_styled_docx, paragraph, run
 from tests.support.workbooks import links, resaved_all
 
 NAME = "agreement.docx"
@@ -62,6 +62,7 @@ EDITS = {
     "cell": ("| Setup | $90 |", "| Setup | $95 |"),
     "empty cell": ("| Support | $40 |  |", "| Support | $40 | monthly |"),
     "second paragraph in a cell": ("| once |", "| once ↵ in advance |"),
+    "no heading in a cell": ("| Item |", "| # of item |"),
     "new row": ("| Setup | $90 | once |", "| Setup | $90 | once |\n| Travel | $10 | a\\|b |"),
     "removed row": ("| Setup | $90 | once |\n", ""),
     "paragraph after a table": ("| Support | $40 |  |", "| Support | $40 |  |\nPrices are net."),
@@ -69,6 +70,7 @@ EDITS = {
     "footnote": ("Working days only", "Calendar days only"),
     "a colleague's insertion": ("a written notice", "a signed written warning"),
     "text of a link": ("the terms <", "the general terms <"),
+    "all the text of a link": ("under the terms <", "per annex <"),
     "whole link": (" under the terms <https://example.com/terms>", ""),
     "beside a field": ("clause 2 applies", "clause 2 always applies"),
     "whole field": ("Then clause 2 applies", "Then nothing applies"),
@@ -101,6 +103,26 @@ def test_a_new_clause_is_numbered_by_word_and_the_reply_shows_the_numbers(sandbo
     reply = sandbox.edit(NAME, "2. Either", "2. Interest is due.\n3. Either")
     assert re.findall(r"\t(\d\. \w+)", reply) == ["2. Interest", "3. Either", "4. Then"]
     assert changes((sandbox / NAME).read_bytes(), "owner") == [("ins", "Interest is due.")]
+
+
+def test_a_new_list_does_not_go_on_from_the_numbers_of_another(sandbox):
+    assert "both.\n1. Ann\n2. Bob\n" in text_of(edited(sandbox, AGREEMENT, "both.", "both.\n1. Ann\n2. Bob"))
+
+
+def test_words_far_apart_in_a_very_long_paragraph_are_still_marked_singly(sandbox):
+    after = edited(sandbox, make_docx(["Buyer " + "and so on " * 2000 + "Buyer"]), "Buyer", "Client", replace_all=True)
+    assert changes(after) == [("del", "Buyer"), ("ins", "Client")] * 2
+
+
+def test_the_number_in_a_new_row_is_not_typed_a_second_time(sandbox):
+    row = f"<w:tr><w:tc>{paragraph('', in_list(0))}</w:tc><w:tc>{paragraph('Setup')}</w:tc></w:tr>"
+    before = make_styled_docx([f"<w:tbl>{row}</w:tbl>", "End"], levels=[level(0, "decimal", "%1.")])
+    after = edited(sandbox, before, "| Setup |", "| Setup |\n| 2. | Travel |")
+    assert "| 1. | Setup |\n| 2. | Travel |" in text_of(after)
+
+
+def test_joined_paragraphs_keep_no_break_that_was_not_shown(sandbox):
+    assert text_of(edited(sandbox, make_docx(["One\n", "", "\ntwo"]), "One\ntwo", "One two")) == REMARK + "One two\n"
 
 
 def test_a_removed_paragraph_takes_its_footnote_along(sandbox):
@@ -175,6 +197,7 @@ REFUSED = {
     "shows formatting": (AGREEMENT, "[hidden: not]", "not", {}),
     "automatic numbers": (AGREEMENT, "2. Either", "7. Either", {}),
     "not added or moved": (AGREEMENT, "both.", "both.[footnote 2]", {}),
+    "a row is one line": (AGREEMENT, "| once |", "| once\nin advance |", {}),
     "has 3 cells, not 4": (AGREEMENT, "| once |", "| once | more |", {}),
     "before or after a whole table": (AGREEMENT, "| once |\n", "| once |\nText\n", {}),
     "not text that is typed": (AGREEMENT, "--- footnotes ---", "--- notes ---", {}),
@@ -190,6 +213,16 @@ REFUSED = {
 def test_what_cannot_be_done_safely_is_refused_with_the_cause(sandbox, cause):
     content, old, new, options = REFUSED[cause]
     assert cause in refusal(sandbox, content, old, new, **options)
+
+
+def test_a_paragraph_after_a_control_with_one_value_goes_outside_it(sandbox):
+    after = edited(sandbox, in_control('<w:dataBinding w:xpath="/a"/>'), "text", "text\nMore")
+    assert "More" in parts_of(after)[BODY].decode().partition("</w:sdt>")[2]
+
+
+def test_filling_a_control_replaces_its_prompt(sandbox):
+    after = edited(sandbox, in_control("<w:showingPlcHdr/>"), "Some text", "Acme", track_changes=False)
+    assert text_of(after) == "Acme\n" and b"showingPlcHdr" not in parts_of(after)[BODY]
 
 
 def test_a_document_that_allows_only_tracked_changes_takes_them(sandbox):

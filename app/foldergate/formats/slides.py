@@ -47,7 +47,7 @@ def read(presentation: Part, transcript: Transcript) -> None:
     for number, entry in enumerate(presentation.root.iterfind("{*}sldIdLst/{*}sldId"), 1):
         slide = presentation.follow(attribute(entry, "id"))
         unseen = _unseen(slide, page, _places(slide, "slideLayout", layouts))
-        titles = (shape for shape in slide.root.iter("{*}sp") if _placeholder(shape) in TITLES)
+        titles = (shape for shape in slide.root.iter("{*}sp") if is_title(shape))
         topic = " ".join(line for shape in titles for line in drawings.paragraphs(shape))
         transcript.mark(f"slide {number}", "hidden" if slide.root.get("show") in ("0", "false") else "", topic)
         transcript.extend(list(_shapes(slide.root, slide, unseen)) or ["[no text on this slide]"])
@@ -59,8 +59,12 @@ def read(presentation: Part, transcript: Transcript) -> None:
             transcript.extend(f"[comment: {text}]" for text in (*older, *drawings.paragraphs(comments.root)))
 
 
+def is_title(shape: Element) -> bool:
+    return _placeholder(shape) in TITLES
+
+
 def _shapes(parent: Element, part: Part, unseen: dict[Element, str]) -> Iterator[str]:
-    for element in sorted(parent, key=lambda shape: _placeholder(shape) not in TITLES):
+    for element in sorted(parent, key=lambda shape: not is_title(shape)):
         reason = "hidden" if is_set(element.find("*/{*}cNvPr"), "hidden") else unseen.get(element)
         for line in _shape(element, part, unseen):
             yield _labelled(reason, line) if reason else line

@@ -67,7 +67,7 @@ class Editor(ABC):
     def join(self, first: ParagraphText, second: ParagraphText) -> None: ...
 
     @abstractmethod
-    def add_row(self, beside: RowText, model: RowText, cells: list[list[str]], *, after: bool) -> None:
+    def add_row(self, beside: RowText, model: RowText, cells: list[list[NewParagraph]], *, after: bool) -> None:
         """`cells` has the paragraphs for each cell of the model."""
 
     @abstractmethod

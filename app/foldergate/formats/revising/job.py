@@ -70,6 +70,7 @@ def edit(data: bytes, old: str, new: str, replace_all: str, author: str, track_c
 def _rewrite(editor: Editor, transcript: Blocks, places: list[int], old: str, new: str, comment: str) -> None:
     text, blocks = transcript.text(), transcript.blocks
     starts = [0, *accumulate(len(block.text) + 1 for block in blocks)]
+    revision = Revision(editor, blocks, has_headings=isinstance(editor, WordEditor))
     for indexes, within in reversed(list(_groups(starts, places, len(old)))):
         if comment and isinstance(editor, WordEditor) and within[0] == places[0]:
             shown = [each for at in indexes for each in (*characters_of(blocks[at]), Character("\n"))]
@@ -79,7 +80,7 @@ def _rewrite(editor: Editor, transcript: Blocks, places: list[int], old: str, ne
             editor.comment(comment, sources[0].part, shown[places[0] - starts[indexes.start] :][: len(old)])
         edges = [starts[indexes.start], *(edge for at in within for edge in (at, at + len(old))), starts[indexes.stop]]
         rewritten = new.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        Revision(editor, blocks).rewrite(indexes, rewritten.removesuffix("\n").split("\n"))
+        revision.rewrite(indexes, rewritten.removesuffix("\n").split("\n"))
 
 
 def _main_part(data: bytes) -> Part:

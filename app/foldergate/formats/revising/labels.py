@@ -29,19 +29,19 @@ def without(label: str, line: str) -> str | None:
     return line[found.end() :]
 
 
-def is_other_kind(label: str, level: int, line: str) -> bool:
-    """Whether the line asks for another kind of paragraph than one with this label. Leaving a label out does not."""
-    if level_of(line) not in (0, level):
-        return True
-    return bool(label) and without(label, line) is None and LIST_MARK.match(line) is not None
-
-
 def text_for(label: str, level: int, line: str) -> str:
     """What of the line is typed into a paragraph with this label."""
     rest = without(label, line)
     if rest is not None:
         return rest
     return line[level + 1 :] if level and level_of(line) == level else line
+
+
+def new_list(lines: list[str], labels_beside: list[str]) -> set[str]:
+    """Those of the lines that are items of a list that starts among them."""
+    items = [line for line in lines if re.match(r"\d+[.)] ", line)]
+    is_in_list = any(label and without(label, lines[0]) is not None for label in labels_beside)
+    return set(items) if items and items[0].startswith(("1.", "1)")) and not is_in_list else set()
 
 
 def _like(counter: str) -> str:

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from foldergate.formats.revising import labels
+from foldergate.formats.revising.cells import is_row
 from foldergate.formats.revising.lines import Line
 from foldergate.formats.sources import ParagraphText
 
@@ -21,15 +22,11 @@ class Step(NamedTuple):
     new: range
 
 
-def is_row(line: str) -> bool:
-    return line.startswith("|") and line.rstrip().endswith("|") and len(line.rstrip()) > 1
-
-
-def steps(old: list[Line], new: list[str]) -> list[Step]:
+def steps(old: list[Line], new: list[str], has_headings: bool) -> list[Step]:
     """In order, leaving out the lines that stay. Lines that are added or removed together are one step."""
     found: list[Step] = []
     for kind, a, b, c, d in SequenceMatcher(None, [line.text for line in old], new).get_opcodes():
-        for step in () if kind == "equal" else _best(old, new, Step(range(a, b), range(c, d))):
+        for step in () if kind == "equal" else _best(old, new, Step(range(a, b), range(c, d)), has_headings):
             if found and _continues(found[-1], step):
                 last = found.pop()
                 step = Step(range(last.old.start, step.old.stop), range(last.new.start, step.new.stop))
@@ -42,12 +39,12 @@ def _continues(last: Step, step: Step) -> bool:
     return is_next and (not (last.old or step.old) or not (last.new or step.new))
 
 
-def _best(old: list[Line], new: list[str], changed: Step) -> Iterator[Step]:
+def _best(old: list[Line], new: list[str], changed: Step, has_headings: bool) -> Iterator[Step]:
     """The steps that keep the most words in place."""
     if len(changed.old) * len(changed.new) > MAX_COMPARED:
         half = min(len(changed.old), len(changed.new)) // 2 or 1
-        yield from _best(old, new, Step(changed.old[:half], changed.new[:half]))
-        yield from _best(old, new, Step(changed.old[half:], changed.new[half:]))
+        yield from _best(old, new, Step(changed.old[:half], changed.new[:half]), has_headings)
+        yield from _best(old, new, Step(changed.old[half:], changed.new[half:]), has_headings)
         return
     old_words = {at: _words(old[at].text[len(old[at].label) :]) for at in changed.old}
     new_words = {at: _words(new[at]) for at in changed.new}
@@ -57,7 +54,7 @@ def _best(old: list[Line], new: list[str], changed: Step) -> Iterator[Step]:
         for c in reversed(range(changed.new.start, changed.new.stop + 1)):
             for step in (Step(range(a, a + olds), range(c, c + news)) for olds, news in SHAPES):
                 rest = best.get((step.old.stop, step.new.stop))
-                if rest and _can_pair([old[at] for at in step.old], [new[at] for at in step.new]):
+                if rest and _can_pair([old[at] for at in step.old], [new[at] for at in step.new], has_headings):
                     score = rest[0] + _score([old_words[at] for at in step.old], [new_words[at] for at in step.new])
                     if (a, c) not in best or score > best[a, c][0]:
                         best[a, c] = score, step
@@ -68,7 +65,7 @@ def _best(old: list[Line], new: list[str], changed: Step) -> Iterator[Step]:
         place = step.old.stop, step.new.stop
 
 
-def _can_pair(old: list[Line], new: list[str]) -> bool:
+def _can_pair(old: list[Line], new: list[str], has_headings: bool) -> bool:
     if not old or not new:
         return True
     first = old[0]
@@ -76,9 +73,10 @@ def _can_pair(old: list[Line], new: list[str]) -> bool:
         return len(old) == len(new) == 1 and is_row(new[0])
     if not all(line.strip() for line in new) or (is_row(new[0]) and not is_row(first.text)):
         return False
-    if labels.level_of(first.text) == first.block.level and labels.is_other_kind(
-        first.label, first.block.level, new[0]
-    ):
+    # A line that asks for another kind of paragraph makes a new one. Leaving a label out does not ask for that.
+    if has_headings and labels.level_of(new[0]) not in (0, labels.level_of(first.text)):
+        return False
+    if first.label and labels.without(first.label, new[0]) is None and labels.LIST_MARK.match(new[0]):
         return False
     return len(old) == len(new) or all(isinstance(line.block.source, ParagraphText) for line in old)
 

@@ -1,21 +1,18 @@
 """Turns the difference between old and new lines into changes of words, paragraphs and rows."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
-from foldergate.formats.drawings import MERGED_LEFT, MERGED_UP
+from foldergate.formats import slides
 from foldergate.formats.package import Element, Part
-from foldergate.formats.revising import labels, pairing, words
+from foldergate.formats.revising import cells, labels, pairing, words
 from foldergate.formats.revising.editor import Editor, NewParagraph, ancestor
 from foldergate.formats.revising.lines import Block, Character, Line, lines_of
 from foldergate.formats.revising.words import NEW_LINE, NEW_PARAGRAPH, Change
-from foldergate.formats.sources import Cell, FigureText, ParagraphText, RowText
+from foldergate.formats.sources import FigureText, ParagraphText, RowText
 from foldergate.formats.transcript import cleaned
 from foldergate.processes.protocol import Unreadable
 
-CELL_BORDER = re.compile(r"(?<!\\)\|")
-CELL_BREAK = " ↵ "
 MODEL_DISTANCE = 20  # blocks; plain text that is further away may well be a cover page
 FLOWS = ("tc", "txbxContent", "txBody", "footnote", "endnote", "body", "hdr", "ftr")
 
@@ -23,7 +20,9 @@ FLOWS = ("tc", "txbxContent", "txBody", "footnote", "endnote", "body", "hdr", "f
 class Revision:
     """Of one sequence of blocks: the document's, or a cell's."""
 
-    def __init__(self, editor: Editor, blocks: Sequence[Block]) -> None:
+    def __init__(self, editor: Editor, blocks: Sequence[Block], *, has_headings: bool = False) -> None:
+        """Without headings, a # at the start of a line is text."""
+        self._has_headings = has_headings
         self._editor = editor
         self._blocks = blocks
 
@@ -31,7 +30,9 @@ class Revision:
         """Makes these blocks read as the new lines."""
         numbered = [(index, line) for index in indexes for line in lines_of(self._blocks[index])]
         old = [line for _, line in numbered]
-        for step in reversed(pairing.steps(old, new)):
+        if any(line.is_row for line in old) and any(text.startswith("| ") and not cells.is_row(text) for text in new):
+            raise Unreadable(f'a row is one line, with | at both ends. Write "{cells.BREAK}" for a new line in a cell')
+        for step in reversed(pairing.steps(old, new, self._has_headings)):
             olds, news = [old[at] for at in step.old], [new[at] for at in step.new]
             if olds and news:
                 for each in _with_copies(olds):
@@ -68,6 +69,8 @@ class Revision:
             self._editor.check_new(change.text)
             self._editor.replace(paragraph, change)
         for one, other in reversed(ends.values()):
+            breaks = _unseen_breaks(one, other)
+            self._editor.replace(one, Change(breaks, 0, len(breaks)))
             self._editor.join(one, other)
 
     def _remove(self, lines: list[Line]) -> None:
@@ -94,7 +97,7 @@ class Revision:
                 characters = [*filter(None, [line.break_after])]
                 self._editor.replace(line.paragraph, Change(characters, 0, 0, NEW_LINE + NEW_LINE.join(new)))
             return
-        groups = [(are_rows, list(lines)) for are_rows, lines in groupby(new, pairing.is_row)]
+        groups = [(are_rows, list(lines)) for are_rows, lines in groupby(new, cells.is_row)]
         for position, (are_rows, lines) in enumerate(groups):
             if not are_rows:
                 self._add_paragraphs(lines, before, following, index)
@@ -106,17 +109,20 @@ class Revision:
                 raise Unreadable("a row can be added only next to a row of a table that is there")
 
     def _add_paragraphs(self, new: list[str], before: Line | None, following: Line | None, index: int) -> None:
-        for line, after in (before, True), (following, False):
+        sides = [(before, True), (following, False)]
+        for line, after in reversed(sides) if before and _is_slide_title(before) else sides:
             if line and (place := _place(line, after)):
-                paragraphs = [self._paragraph(text, index, place[1]) for text in new]
+                # A new list must not go on from the numbers of one elsewhere, so its own are typed.
+                typed = labels.new_list(new, [each.label for each in (before, following) if each])
+                paragraphs = [self._paragraph(text, index, place[1], may_join=text not in typed) for text in new]
                 for part, beside in filter(None, (_place(each, after) for each in (line, *line.copies))):
                     self._editor.add_paragraphs(part, beside, paragraphs, after=after)
                 return
         raise Unreadable("a paragraph can be added only next to a paragraph, or before or after a whole table")
 
-    def _paragraph(self, line: str, index: int, beside: Element) -> NewParagraph:
+    def _paragraph(self, line: str, index: int, beside: Element, *, may_join: bool) -> NewParagraph:
         """A new paragraph is formatted like the nearest one with the same kind of label."""
-        level = labels.level_of(line)
+        level = labels.level_of(line) if self._has_headings else 0
         flow = ancestor(beside, *FLOWS)
         plain = None
         for distance, block in self._outwards(index):
@@ -126,12 +132,11 @@ class Revision:
                 and isinstance(model, ParagraphText)
                 and ancestor(model.elements[-1], *FLOWS) is flow
             ):
-                if block.label.strip("# ") and (text := labels.without(block.label, line)) is not None:
+                is_labelled = block.label not in ("", f"{'#' * level} ")
+                if may_join and is_labelled and (text := labels.without(block.label, line)) is not None:
                     return NewParagraph(text, model)
                 if plain is None and (level or (not block.label and distance <= MODEL_DISTANCE)):
                     plain = model
-                if plain and block.label.startswith(" ") and (text := labels.without(block.label, line)) is not None:
-                    return NewParagraph(text, model)  # an indented line of a slide
         return NewParagraph(line[level + 1 :] if level else line, plain, level)
 
     def _outwards(self, index: int) -> Iterator[tuple[int, Block]]:
@@ -148,11 +153,11 @@ class Revision:
             if isinstance(below, RowText) and _rows(row)[:2] == [row.element, below.element]:
                 model = below  # the first row is often a header
             for text in reversed(new) if after else new:
-                cells = [_paragraphs(each) for cell, each in _cells(model, text) if cell.element is not None]
-                self._editor.add_row(row, model, cells, after=after)
+                own = [(cell, each) for cell, each in cells.texts(model, text) if cell.element is not None]
+                self._editor.add_row(row, model, [cells.paragraphs(cell, each) for cell, each in own], after=after)
 
     def _change_row(self, row: RowText, new: str) -> None:
-        for cell, text in reversed(_cells(row, new)):
+        for cell, text in reversed(cells.texts(row, new)):
             lines = cell.lines
             if not lines and text.strip():
                 empty = [] if cell.element is None else cell.element.findall(".//{*}p")
@@ -160,8 +165,8 @@ class Revision:
                     raise Unreadable("the row has no cell at that place")
                 lines = [ParagraphText().of(row.part, empty[:1], [])]
             blocks = [Block(cleaned(line), line) for line in lines]
-            if blocks and text != CELL_BREAK.join(block.text for block in blocks).replace("\n", CELL_BREAK):
-                Revision(self._editor, blocks).rewrite(range(len(blocks)), _cell_lines(text))
+            if blocks and text != cells.BREAK.join(block.text for block in blocks).replace("\n", cells.BREAK):
+                Revision(self._editor, blocks).rewrite(range(len(blocks)), cells.lines(text))
 
 
 def _with_copies(lines: list[Line]) -> Iterator[list[Line]]:
@@ -182,35 +187,19 @@ def _place(line: Line, after: bool) -> tuple[Part, Element] | None:
     return None
 
 
+def _is_slide_title(line: Line) -> bool:
+    source = line.block.source
+    shape = ancestor(source.elements[0], "sp") if isinstance(source, ParagraphText) else None
+    return shape is not None and slides.is_title(shape)
+
+
 def _rows(row: RowText) -> list[Element]:
     table = next(row.element.iterancestors("{*}tbl"))
     rows = (each for each in table.iter("{*}tr") if ancestor(each, "tbl") is table)
     return [each for each in rows if each is row.element or each.find("{*}trPr/{*}del") is None]
 
 
-def _cells(row: RowText, line: str) -> list[tuple[Cell, str]]:
-    texts = [text.removeprefix(" ").removesuffix(" ").replace("\\|", "|") for text in CELL_BORDER.split(line)[1:-1]]
-    if len(texts) != len(row.cells):
-        raise Unreadable(
-            f"a row of this table has {len(row.cells)} cells, not {len(texts)}, and columns cannot be added or "
-            "removed. Write | within a cell as \\|"
-        )
-    pairs = list(zip(row.cells, texts, strict=True))
-    if any(cell.element is None and text.strip() not in ("", *cell.lines) for cell, text in pairs):
-        raise Unreadable(f"text cannot be put where the row has {MERGED_LEFT} or no cell")
-    return pairs
-
-
-def _paragraphs(cell: str) -> list[str]:
-    return [""] if cell.strip() in (MERGED_LEFT, MERGED_UP) else [text.strip() for text in cell.split(CELL_BREAK)]
-
-
-def _cell_lines(text: str) -> list[str]:
-    """The row of a table within the cell stays one line, whatever breaks its own cells have."""
-    lines: list[str] = []
-    for piece in text.split(CELL_BREAK):
-        if lines and lines[-1].startswith("| ") and not pairing.is_row(lines[-1]) and text.count("|") > 1:
-            lines[-1] += CELL_BREAK + piece
-        else:
-            lines.append(piece)
-    return lines
+def _unseen_breaks(first: ParagraphText, second: ParagraphText) -> list[Character]:
+    """Line breaks at the end of one paragraph and the start of the next are not shown, but would be between them."""
+    ends = (takewhile(lambda span: not span.text.strip("\n"), spans) for spans in (first.spans[::-1], second.spans))
+    return [Character("\n", span.node) for spans in ends for span in spans if span.text]

@@ -73,8 +73,7 @@ class SlideEditor(Editor):
         self._check_structure(part, beside)
         draft = self.draft(part)
         for each in reversed(new) if after else new:
-            text = f"{'#' * each.level} {each.text}" if each.level else each.text
-            paragraph = _paragraph(each.model.elements[-1] if each.model else beside, text)
+            paragraph = _paragraph(each.model.elements[-1] if each.model else beside, each.text)
             if each.model is None:  # its neighbours are indented or numbered, and it is not
                 _unlist(paragraph)
             (draft.add_after if after else draft.add_before)(beside, paragraph)
@@ -95,16 +94,16 @@ class SlideEditor(Editor):
             if local_name(run) not in ("pPr", "endParaRPr"):
                 _append(one, run)
 
-    def add_row(self, beside: RowText, model: RowText, cells: list[list[str]], *, after: bool) -> None:
+    def add_row(self, beside: RowText, model: RowText, cells: list[list[NewParagraph]], *, after: bool) -> None:
         self._check_rows(beside)
         draft = self.draft(beside.part)
         row = copied(model.element, "extLst")
-        for cell, texts in zip(row.iterchildren("{*}tc"), cells, strict=True):
+        for cell, new in zip(row.iterchildren("{*}tc"), cells, strict=True):
             old = cell.findall("{*}txBody/{*}p")
-            if not old and any(texts):
+            if not old and any(each.text for each in new):
                 raise Unreadable("the row beside it has a cell that can hold no text")
-            for text in texts if old else ():
-                old[0].addprevious(_paragraph(old[0], text))
+            for each in new if old else ():
+                old[0].addprevious(_paragraph(each.model.elements[-1] if each.model else old[0], each.text))
             for paragraph in old:
                 remove(paragraph)
         (draft.add_after if after else draft.add_before)(beside.element, row)

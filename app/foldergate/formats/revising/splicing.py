@@ -9,7 +9,7 @@ from lxml import etree
 from foldergate.formats.package import Element, Part
 from foldergate.processes.protocol import Unreadable
 
-UNITS = ("p", "tr", "tbl", "sdtPr", "footnote", "endnote")
+UNITS = ("p", "tr", "tbl", "sdt", "sdtPr", "footnote", "endnote")
 _NOT_MARKUP = r"!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>"
 _TAG = re.compile(
     rf"""<(?:{_NOT_MARKUP}|(/?)(?:[\w.-]++:)?({"|".join(UNITS)})(?=[\s/>])(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)""",

@@ -13,7 +13,7 @@ UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff"  # scripts that put no spac
 MARKER = r"\[(?:footnote|endnote|comment) \d+\]|\[hidden: |\[symbol\]"
 FORMATTING = r" <[^<>\s]+>|~~"
 WORD = re.compile(rf"{MARKER}|{FORMATTING}|\d+(?:[.,]\d+)+|(?:[^\W_{UNSPACED}][\u0300-\u036f]*)+|.", re.DOTALL)
-MAX_COMPARED = 4_000_000  # pairs of words; past that, the stretch is replaced as one
+MAX_COMPARED = 4_000_000  # pairs of words; past that, a quicker and rougher comparison is made
 NEW_PARAGRAPH, NEW_LINE = "\n", "\v"
 
 
@@ -32,6 +32,11 @@ class Change(NamedTuple):
     @property
     def removes_marks(self) -> bool:
         return len(self.removed) < self.end - self.start
+
+    @property
+    def is_before_address(self) -> bool:
+        """Whether the address of a link follows it, and stays."""
+        return self.at(self.end).node is None and self.at(self.end).text + self.at(self.end + 1).text == " <"
 
     def at(self, index: int) -> Character:
         return self.characters[index] if 0 <= index < len(self.characters) else Character("")
@@ -67,11 +72,12 @@ def _differences(old: list[str], new: list[str]) -> Iterator[tuple[range, list[s
     head = shared_length(old, new)
     tail = shared_length(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    if len(old) * len(new) > MAX_COMPARED:
-        yield range(head, head + len(old)), new
+    is_long = len(old) * len(new) > MAX_COMPARED
+    if is_long and len(old) == len(new):
+        yield from ((range(head + at, head + at + 1), [word]) for at, word in enumerate(new) if word != old[at])
         return
     # A space that two sentences happen to share is no reason to cut a change in two.
-    for kind, a, b, c, d in SequenceMatcher(lambda word: word == " ", old, new, autojunk=False).get_opcodes():
+    for kind, a, b, c, d in SequenceMatcher(lambda word: word == " ", old, new, autojunk=is_long).get_opcodes():
         if kind != "equal":
             yield range(head + a, head + b), new[c:d]
 

@@ -17,7 +17,7 @@ from foldergate.formats.revising.splicing import Draft
 from foldergate.formats.revising.word import comments
 from foldergate.formats.revising.word.accepting import accept
 from foldergate.formats.revising.word.fields import Fields, cuts_into
-from foldergate.formats.revising.word.paragraphs import Paragraphs
+from foldergate.formats.revising.word.paragraphs import Paragraphs, outside_controls
 from foldergate.formats.revising.word.text import change_words, check_is_text
 from foldergate.formats.revising.word.tracking import Tracker, new_run, properties_of, valued
 from foldergate.formats.revising.words import NEW_PARAGRAPH, Change
@@ -62,7 +62,7 @@ class WordEditor(Editor):
                 remove(insertion)
 
     def add_paragraphs(self, part: Part, beside: Element, new: list[NewParagraph], *, after: bool) -> None:
-        draft = self.draft(part)
+        draft, beside = self.draft(part), outside_controls(beside, after=after)
         self._check(draft, beside)
         self._check_is_outside_fields(beside, after)
         elements = []
@@ -84,7 +84,7 @@ class WordEditor(Editor):
         self._check_is_outside_fields(first.elements[-1], after=True)
         self._paragraphs.join(draft, first.elements[-1], second.elements[-1])
 
-    def add_row(self, beside: RowText, model: RowText, cells: list[list[str]], *, after: bool) -> None:
+    def add_row(self, beside: RowText, model: RowText, cells: list[list[NewParagraph]], *, after: bool) -> None:
         draft = self.draft(beside.part)
         self._check(draft, beside.element)
         below = next(beside.element.itersiblings("{*}tr"), None) if after else beside.element
@@ -96,6 +96,8 @@ class WordEditor(Editor):
     def remove_row(self, row: RowText) -> None:
         draft = self.draft(row.part)
         self._check(draft, row.element)
+        for content in row.element.iter("{*}sdtContent"):
+            protection.check_controls(content)
         draft.change(row.element)
         for field in row.element.findall(".//{*}fldSimple"):
             self._fields.runs(field)

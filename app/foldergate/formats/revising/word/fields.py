@@ -37,7 +37,8 @@ class Fields:
             is_whole = holder not in before and holder not in after and is_in_one_paragraph(holder)
             is_all_that_changes = all(holder in holders for holders in inside.values())
             if _is_typed(holder):
-                if is_whole and (change.removes_marks or not change.text or not is_all_that_changes):
+                has_new_text = change.is_before_address or (is_all_that_changes and not change.removes_marks)
+                if is_whole and not (change.text and has_new_text):
                     whole.append(holder)
             elif not is_whole or (change.text and is_all_that_changes):
                 raise cuts_into(holder)

@@ -9,13 +9,14 @@ from collections import Counter
 from lxml import etree
 
 from foldergate.formats.package import Element, attribute, child, local_name, setting
-from foldergate.formats.revising.editor import ancestor, copied, made, paragraph_of, parent, remove
+from foldergate.formats.revising.editor import NewParagraph, ancestor, copied, made, paragraph_of, parent, remove
 from foldergate.formats.revising.splicing import Draft
 from foldergate.formats.revising.word.tracking import REVISIONS, Tracker, new_run, properties_of
 from foldergate.processes.protocol import Unreadable
 
 BLOCKS = ("{*}p", "{*}tbl", "{*}sdt", "{*}customXml", "{*}altChunk")
 OF_THE_MARK = ("rPr", "sectPr", "pPrChange")
+SINGLE_VALUES = ("text", "date", "comboBox", "dropDownList", "checkbox", "dataBinding", "lock", "docPartObj")
 UNUSUAL = ("vanish", "strike", "dstrike", "vertAlign")
 
 
@@ -31,11 +32,21 @@ def is_deleted(paragraph: Element) -> bool:
     return any(child(paragraph, "pPr", "rPr", name) is not None for name in ("del", "moveFrom"))
 
 
+def outside_controls(block: Element, *, after: bool) -> Element:
+    """What a new paragraph goes beside. It does not belong in a content control that holds one value."""
+    while local_name(parent(block)) == "sdtContent" and neighbour(block, after=after) is None:
+        control = parent(parent(block))
+        if not any(child(control, "sdtPr", kind) is not None for kind in SINGLE_VALUES):
+            break
+        block = control
+    return block
+
+
 def usual_look(paragraph: Element) -> Element | None:
     """The formatting that most of the paragraph's plain text has."""
     lengths: Counter[bytes] = Counter()
     looks: dict[bytes, Element | None] = {}
-    for text in paragraph.iter("{*}t", "{*}delText"):
+    for text in paragraph.iter(*(str(made(paragraph, name).tag) for name in ("t", "delText"))):
         look = child(parent(text), "rPr")
         is_link = ancestor(text, "hyperlink") is not None or setting(look, "rStyle") == "Hyperlink"
         if paragraph_of(text) is paragraph and not is_link:
@@ -117,16 +128,16 @@ class Paragraphs:
         elif before is not None and is_paragraph(before) and child(before, "pPr", "sectPr") is None:
             self.join(draft, before, paragraph)
 
-    def new_row(self, model: Element, cells: list[list[str]]) -> Element:
+    def new_row(self, model: Element, cells: list[list[NewParagraph]]) -> Element:
         row = made(model, "tr")
         row.extend(copied(each, "tblHeader", *REVISIONS) for each in model.iterchildren("{*}tblPrEx", "{*}trPr"))
         properties_of(row, "trPr").append(self._tracker.mark(row, "ins"))
         models = (cell for cell in model.iter("{*}tc") if ancestor(cell, "tr") is model)
-        for old, texts in zip(models, cells, strict=True):
+        for old, new in zip(models, cells, strict=True):
             cell = made(row, "tc")
             cell.extend(copied(each, "vMerge", *REVISIONS) for each in old.iterchildren("{*}tcPr"))
-            for text in texts:
-                cell.append(self.new(row, old.find(".//{*}p"), text))
+            for each in new:
+                cell.append(self.new(row, each.model.elements[-1] if each.model else old.find(".//{*}p"), each.text))
                 self._tracker.mark_paragraph(cell[-1], "ins")
             row.append(cell)
         return row

@@ -58,8 +58,7 @@ def _place_between(
     touches_left = left is not None and change.at(change.start - 1) is left
     touches_right = right is not None and change.at(change.end) is right
     # What is typed between the text of a link and its address belongs to the link.
-    is_before_address = touches_left and bool(before) and change.at(change.end + 1).text == "<" and not touches_right
-    shared = before if is_before_address else [holder for holder in before if holder in after]
+    shared = before if touches_left and change.is_before_address else [holder for holder in before if holder in after]
     check_outside(shared)
     sides = [(left, before, touches_left, True), (right, after, touches_right, False)]
     for character, holders, touches, is_after in sides:

@@ -46,6 +46,8 @@ class Tracker:
         self.author = author
         self.date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         self.marks: list[Element] = []
+        self._run_tag = made(main.root, "r").tag
+        self._own: set[Element] = set()
         kinds = ("header", "footer", *(f"{note}s" for note in NOTES))
         parts = [main, *(part for kind in kinds for part in main.related(kind))]
         used = {int(number) for part in parts for number in re.findall(rb""":id=["'](\d{1,10})""", part.read())}
@@ -55,8 +57,12 @@ class Tracker:
         return str(next(self._ids))
 
     def mark(self, like: Element, name: str) -> Element:
-        self.marks.append(valued(like, name, id=self.new_id(), author=self.author, date=self.date))
-        return self.marks[-1]
+        return self._remember(valued(like, name, id=self.new_id(), author=self.author, date=self.date))
+
+    def _remember(self, mark: Element) -> Element:
+        self.marks.append(mark)
+        self._own.add(mark)
+        return mark
 
     def renumbered(self, copy: Element) -> Element:
         for change in copy.iter(*(f"{{*}}{name}" for name in WITH_IDS)):
@@ -72,8 +78,8 @@ class Tracker:
             tail.extend(map(copied, holder.iterchildren("{*}rPr")))
             holder.addnext(self.renumbered(tail))
             tail.extend([element, *element.itersiblings()])
-            if holder in self.marks[-3:]:
-                self.marks.append(tail)
+            if holder in self._own:
+                self._remember(tail)
 
     def split_after(self, element: Element) -> None:
         if (following := element.getnext()) is not None:
@@ -106,7 +112,8 @@ class Tracker:
 
     def delete(self, runs: Iterable[Element]) -> None:
         for run in runs:
-            if ancestor(run, "del", "moveFrom") is not None:
+            is_in_equation = run.tag != self._run_tag  # it goes with the row or the note that holds it
+            if is_in_equation or ancestor(run, "del", "moveFrom") is not None:
                 continue
             for node in run:
                 if name := DELETED_NAMES.get(local_name(node)):
