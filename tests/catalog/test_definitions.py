@@ -7,7 +7,7 @@ from pathlib import Path
 SNAPSHOT = Path(__file__).with_name("definitions.json")
 
 
-def test_the_tools_are_listed_as_in_the_snapshot_with_flat_schemas(site):
+def test_the_tools_are_listed_as_in_the_snapshot_with_flat_schemas_in_under_18_kb(site):
     """After an intended change, run this once with UPDATE_SNAPSHOT=1."""
     tools = site.serve("--writable").client().rpc("tools/list")["tools"]
     listed = json.dumps(tools, indent=1, ensure_ascii=False, sort_keys=True) + "\n"
@@ -18,3 +18,5 @@ def test_the_tools_are_listed_as_in_the_snapshot_with_flat_schemas(site):
         for parameter in tool["inputSchema"]["properties"].values():
             assert parameter["type"] in ("string", "integer", "number", "boolean")
             assert parameter["description"]
+    # Every conversation pays for the list before its first call.
+    assert len(json.dumps(tools, ensure_ascii=False, separators=(",", ":")).encode()) < 18 * 1024

@@ -1,9 +1,9 @@
 """What a reply says of a change."""
 
-from foldergate.catalog.render import fitted, next_call
+from foldergate.catalog.render import counted, fitted, next_call, with_footer
 from foldergate.workspace.amounts import show_size, show_time
 from foldergate.workspace.paths import show
-from foldergate.workspace.results import MOST_CHANGED_LINES, Change
+from foldergate.workspace.results import MOST_CHANGED_LINES, Change, Undo, Undone
 
 
 def with_changed_lines(headline: str, change: Change, max_bytes: int) -> str:
@@ -33,3 +33,38 @@ def describe_restore(change: Change) -> str:
     return (
         f"Restored the {change.kind} {name}{size} as it was until {show_time(change.restored_from)}. {versions(change)}"
     )
+
+
+def describe_undo(undo: Undo, redo: str, max_bytes: int, *, dry_run: bool) -> str:
+    """`redo` is the call or command that undoes it. What was left comes first, so that it is never cut off."""
+    left = list(dict.fromkeys(_undone(step) for step in undo.steps if step.outcome == "left"))
+    done = [_undone(step) for step in undo.steps if step.outcome != "left"]
+    headline = f"{'Dry run: would undo' if dry_run else 'Undid'} {counted(len(done), 'change')}"
+    if left:
+        headline += f", and {'leave' if dry_run else 'left'} {len(left):,}"
+    lines = left + done
+
+    def render(count: int) -> str:
+        notes = [f"{len(lines) - count:,} more lines"] if count < len(lines) else []
+        if undo.unreadable:
+            notes.append(f"left {counted(undo.unreadable, 'change')} where you can no longer read")
+        if not undo.is_whole:
+            notes.append("ran out of time" if dry_run else "ran out of time: repeat this, from the same time, to go on")
+        if done and not dry_run:
+            notes.append(f"to undo this: {redo}")
+        return with_footer([f"{headline}." if lines else "Nothing to undo.", *lines[:count]], notes)
+
+    return fitted(max_bytes, len(lines), render)
+
+
+def _undone(step: Undone) -> str:
+    name = show(step.path) + ("/" if step.kind == "folder" else "")
+    version = f" version={step.version}" if step.kind == "file" else ""
+    was = "edited" if step.was == "replaced" else step.was
+    return {
+        "removed": f"removed {name}",
+        "restored": f"restored {name}{version}",
+        "merged": f"restored {name}{version}, keeping the later changes by others",
+        "moved": f"moved {name} back to {show(step.destination)}",
+        "left": f"LEFT {name} as {was}: {step.cause}",
+    }[step.outcome]

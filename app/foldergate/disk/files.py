@@ -1,8 +1,10 @@
 """An open file, and its stamp."""
 
 import errno
+import hashlib
 import os
 import stat
+import tempfile
 import time
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -67,6 +69,28 @@ class OpenFile:
 
     def __exit__(self, *_: object) -> None:
         os.close(self.handle)
+
+
+@dataclass(slots=True)
+class HeldFile(OpenFile):
+    """Bytes that are not what the disk has at `path`, such as an earlier version. In memory, where the system can."""
+
+    digest: int  # stands for the inode, so that what is cached for these bytes is found again
+
+    @classmethod
+    def of(cls, path: str, content: bytes) -> Self:
+        digest = int.from_bytes(hashlib.sha256(content).digest())
+        with open(os.memfd_create("held"), "wb") if hasattr(os, "memfd_create") else tempfile.TemporaryFile() as file:
+            file.write(content)
+            file.flush()
+            return cls(path, os.dup(file.fileno()), os.fstat(file.fileno()), digest)
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(0, self.digest, self.size, 0, 0)
+
+    def has_changed(self) -> bool:
+        return False
 
 
 def open_regular(folder: int, name: str, path: str) -> OpenFile | None:

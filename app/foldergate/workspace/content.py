@@ -3,7 +3,7 @@
 from concurrent.futures import wait
 from typing import Self
 
-from foldergate.disk.files import OpenFile
+from foldergate.disk.files import HeldFile, OpenFile
 from foldergate.errors import Refusal
 from foldergate.formats.names import HEAD_BYTES, PDF, TIFF, Kind, is_archive, kind_of
 from foldergate.formats.outline import has_outline
@@ -45,7 +45,8 @@ class Content:
         self._head = file.read(0, HEAD_BYTES)
         self.path, self.size, self.modified = file.path, file.size, file.modified
         self.kind = kind_of(file.path, self._head)
-        self.has_ocr = call.workspace.recogniser.is_on
+        self.is_earlier = isinstance(file, HeldFile)  # a version from the history, which OCR and member paths miss
+        self.has_ocr = call.workspace.recogniser.is_on and not self.is_earlier
 
     @property
     def is_picture(self) -> bool:
@@ -165,7 +166,7 @@ class Content:
             if self.is_picture:
                 return None
             raise
-        if (self.is_pdf or self.is_picture) and unread_pages(extracted):
+        if self.has_ocr and (self.is_pdf or self.is_picture) and unread_pages(extracted):
             member = self._file.member if isinstance(self._file, MemberFile) else None
             self._call.workspace.recogniser.ask_for(self.path, member, is_urgent=True)
         return extracted if extracted.size else None

@@ -202,3 +202,73 @@ class CellChange(NamedTuple):
     uncalculated: list[str]  # only their addresses
     uncalculated_count: int
     notes: list[str]
+
+
+class Copy(NamedTuple):
+    source: str
+    path: str
+    kind: EntryType
+    version: str
+    files: int
+    size: int
+    left_out: int  # links and special files
+
+
+class FileVersion(NamedTuple):
+    version: str
+    author: str  # "" for another program
+    size: int
+    # When, by whom and with which tool it was replaced or deleted. The present version has none of these.
+    until: float | None = None
+    replaced_by: str = ""
+    operation: str = ""
+
+
+class Difference(NamedTuple):
+    place: str  # the clause, page, cell or definition; "" if there is none
+    old_line: int
+    new_line: int
+    pieces: list[tuple[Literal["same", "removed", "added"], str]]  # together, one line of text
+
+
+class Comparison(NamedTuple):
+    old_version: str
+    new_version: str
+    differences: list[Difference]  # those that were asked for
+    total: int
+
+
+class Event(NamedTuple):
+    time: float
+    action: Literal["created", "replaced", "moved", "deleted", "modified"]  # the last is known only by a file's time
+    path: str
+    kind: EntryType = "file"
+    user: str = ""
+    operation: str = ""
+    source: str = ""  # where a move began, if the caller may know
+    version: str = ""
+    old_version: str = ""
+    now_at: str = ""  # set if it has been moved since
+
+
+class Events(NamedTuple):
+    events: list[Event]
+    is_whole: bool
+
+
+class Undone(NamedTuple):
+    outcome: Literal["removed", "restored", "merged", "moved", "left"]
+    path: str
+    kind: EntryType
+    version: str = ""
+    destination: str = ""
+    was: str = ""  # the action that was left, and why
+    cause: str = ""
+
+
+@dataclass
+class Undo:
+    began: float
+    steps: list[Undone] = field(default_factory=list)
+    unreadable: int = 0  # changes that were left since the caller may no longer read their paths
+    is_whole: bool = True

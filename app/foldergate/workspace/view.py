@@ -6,22 +6,39 @@ from pathlib import Path
 from foldergate.access.policy import Access
 from foldergate.access.record import CallRecord
 from foldergate.config.policy import Action
-from foldergate.workspace import deciding, originals
+from foldergate.workspace import comparing, deciding, originals
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import cells, deleting, moving, restoring, uploading, writing
+from foldergate.workspace.changes import (
+    cells,
+    copying,
+    deleting,
+    folders,
+    moving,
+    recalling,
+    recent,
+    restoring,
+    undoing,
+    uploading,
+    writing,
+)
 from foldergate.workspace.content import Content
 from foldergate.workspace.results import (
     Answer,
     CellChange,
     Change,
+    Comparison,
+    Copy,
     Decision,
     Edit,
     Entry,
+    Events,
+    FileVersion,
     Matches,
     Original,
     Page,
     Query,
     Scope,
+    Undo,
     Upload,
 )
 from foldergate.workspace.search import by_content, by_name, listing
@@ -86,7 +103,10 @@ class View:
     def list_folder(self, path: str, depth: int, offset: int, limit: int, *, include_ignored: bool = False) -> Page:
         return listing.list_folder(self._call, path, depth, offset, limit, include_ignored)
 
-    def open(self, path: str) -> Content:
+    def open(self, path: str, version: str = "") -> Content:
+        """The file as it is, or a version of it that the history keeps."""
+        if version:
+            return Content(self._call, recalling.open_version(self._call, path, version))
         with self._call.clear(Aim(path)) as location:
             return Content(self._call, self._call.open_at(location))
 
@@ -148,3 +168,23 @@ class View:
 
     def restore(self, path: str, version: str = "", expected_version: str = "") -> Change:
         return restoring.restore(self._call, path, version, expected_version)
+
+    def copy(self, source: str, destination: str, *, allow_wider_access: bool = False) -> Copy:
+        return copying.copy(self._call, source, destination, allow_wider_access=allow_wider_access)
+
+    def create_folder(self, path: str) -> Change:
+        return folders.create_folder(self._call, path)
+
+    def versions(self, path: str) -> list[FileVersion]:
+        """The versions that the caller may read, newest first. The first is the present one, unless it was deleted."""
+        return recalling.versions_of(self._call, path)
+
+    def compare(self, old: Content, new: Content, offset: int, limit: int) -> Comparison:
+        return comparing.compare(self._call, old, new, offset, limit)
+
+    def changes(self, directory: str, since: float, user: str = "") -> Events:
+        return recent.list_changes(self._call, directory, since, user)
+
+    def undo(self, since: float, directory: str = "", *, dry_run: bool = False) -> Undo:
+        """Take back the caller's own changes."""
+        return undoing.undo(self._call, self.caller.user, since, directory, dry_run=dry_run)

@@ -27,6 +27,7 @@ class ReadFile(Arguments):
     )
     tracked_changes: bool = Field(default=False, description="Show insertions and deletions, with their authors")
     encoding: str = Field(default="", description="Only if the text looks wrong: its encoding, such as windows-1251")
+    version: str = Field(default="", description="An earlier version, as list_changes shows")
 
 
 @tool("Read a file", quick=True)
@@ -34,7 +35,7 @@ def read_file(view: View, arguments: ReadFile) -> Result:
     """Read a file as numbered lines. In a long file, find the place with outline_file or search_files first and read
     only that range. Each line starts with its number and a tab, which are not part of the file. Documents and mail are
     read as text, and images are shown. Attachments and archived files are paths: mail.eml/invoice.pdf."""
-    with view.open(arguments.file_path) as file:
+    with view.open(arguments.file_path, arguments.version) as file:
         if _wants_picture(file, arguments):
             return file.page_picture(arguments.page or 1)
         try:
@@ -106,6 +107,8 @@ def _scan_notes(file: Content, unread: int) -> list[str]:
 
 def _held(view: View, file: Content, label: str) -> list[str]:
     """A container's text cannot name its members, since that text is the same for every caller."""
+    if file.is_container and file.is_earlier:
+        return ["the files inside an earlier version are not listed"]
     try:
         entries = view.entries(file.path) if file.is_container else []
     except Refusal as refusal:

@@ -16,6 +16,5 @@ class RestoreFile(Arguments):
 @tool("Restore a file", needs=("write",), destructive=True, idempotent=False)
 def restore_file(view: View, arguments: RestoreFile) -> str:
     """Undo an edit, an overwrite or a deletion by bringing back an earlier version of a file. What it replaces is kept
-    too, so a second call without a version undoes the first. A version that is not kept gets a list of those that
-    are. To undo a move, use move_file."""
+    too, so a second call without a version undoes the first. list_changes shows versions."""
     return describe_restore(view.restore(arguments.file_path, arguments.version, arguments.expected_version))

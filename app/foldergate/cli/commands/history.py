@@ -1,10 +1,11 @@
-"""foldergate history list | restore | purge | adopt"""
+"""foldergate history list | restore | undo | purge | adopt"""
 
 import hashlib
+import math
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import click
@@ -13,7 +14,8 @@ from sqlalchemy import Row, select
 from foldergate.access import audit
 from foldergate.access.policy import ACTIONS, Access, Policy
 from foldergate.access.record import CallRecord, printable
-from foldergate.catalog.changes import describe_restore
+from foldergate.catalog.changes import describe_restore, describe_undo
+from foldergate.catalog.times import exact_time, parse_since
 from foldergate.cli.options import admin_options, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
 from foldergate.config.policy import Rule
@@ -24,18 +26,19 @@ from foldergate.errors import Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history_files
 from foldergate.workspace.amounts import show_size
+from foldergate.workspace.call import FileCall
+from foldergate.workspace.changes import restoring, undoing
 from foldergate.workspace.changes.history import adopting, places, pruning, versions
 from foldergate.workspace.changes.history.contents import Version
 from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.history.versions import OPERATOR
 from foldergate.workspace.paths import readings, show
-from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 
 
 @click.group("history")
 def command() -> None:
-    """List, restore and purge what was overwritten or deleted."""
+    """List, restore and purge what was overwritten or deleted, and undo a user's changes."""
 
 
 @command.command("list")
@@ -64,22 +67,28 @@ def list_(launch: Launch, path: str) -> None:
 @click.option("--version", default="", help="Any file's version. Default: PATH's most recently replaced or deleted.")
 def restore_(launch: Launch, path: str, version: str) -> None:
     """Bring back a version at PATH. This ignores the rules and the quotas. What it replaces is kept too."""
-    settings = launch.settings()
-    record = _record("restore")
-    with _opened(settings) as (store, _):
-        workspace = Workspace(_unrestricted(settings), store, takes_host_paths=True)
-        view = View(workspace, _OperatorAccess(workspace, Policy(settings)), record)
+    with _operator_call(launch.settings(), "restore") as call:
         try:
-            try:
-                click.echo(describe_restore(view.restore(path, version)))
-            except OSError as error:
-                raise Refusal(f"{path} cannot be restored: {error.strerror}.", error.strerror or "") from None
-        except Refusal as refusal:
-            record.refuse(refusal)
-            raise
-        finally:
-            with store.write() as connection:
-                audit.append(store, connection, [record.row()])
+            click.echo(describe_restore(restoring.restore(call, path, version)))
+        except OSError as error:
+            raise Refusal(f"{path} cannot be restored: {error.strerror}.", error.strerror or "") from None
+
+
+@command.command("undo")
+@click.argument("user")
+@click.argument("path", default="")
+@admin_options
+@click.option("--since", required=True, metavar="2h", help="A duration, or a time in UTC.")
+@click.option("--dry-run", is_flag=True, help="Show the steps, and change nothing.")
+def undo(launch: Launch, user: str, path: str, since: str, dry_run: bool) -> None:
+    """Take back USER's changes, to everything or under PATH. Other people's later work is kept."""
+    settings = launch.settings()
+    with _operator_call(settings, "undo") as call:
+        call.deadline = math.inf
+        call.record.details["user"] = user
+        result = undoing.undo(call, user, parse_since(since), path, dry_run=dry_run, rules=Policy(settings))
+    redo = f"foldergate history undo '{OPERATOR.user}' --since {exact_time(result.began)}"
+    click.echo(describe_undo(result, redo, sys.maxsize, dry_run=dry_run))
 
 
 @command.command("purge")
@@ -139,6 +148,23 @@ def _opened(settings: Settings) -> Iterator[tuple[Store, Tree]]:
     with opened_store(settings) as store:
         adopting.match_host_paths(store, tree)
         yield store, tree
+
+
+@contextmanager
+def _operator_call(settings: Settings, operation: str) -> Iterator[FileCall]:
+    """A call that may change anything. Its outcome goes into the audit trail."""
+    record = _record(operation)
+    with _opened(settings) as (store, _):
+        workspace = Workspace(_unrestricted(settings), store, takes_host_paths=True)
+        try:
+            with closing(workspace.pool):
+                yield FileCall(workspace, _OperatorAccess(workspace, Policy(settings)), record)
+        except Refusal as refusal:
+            record.refuse(refusal)
+            raise
+        finally:
+            with store.write() as connection:
+                audit.append(store, connection, [record.row()])
 
 
 def _files_under(store: Store, tree: Tree, top: str) -> tuple[dict[str, str], list[Row[Any]]]:

@@ -69,3 +69,25 @@ history_usage = Table(
     Column("user_name", Text, primary_key=True),
     Column("charged_bytes", BigInteger, nullable=False),
 )
+
+# The journal: every change that was made, in order. Unlike `history`, it also has those that destroyed nothing.
+history_changes = Table(
+    "history_changes",
+    metadata,
+    Column("id", RowNumber, primary_key=True),
+    Column("time", Double, nullable=False, index=True),
+    Column("user_name", Text, nullable=False),
+    Column("operation", Text, nullable=False),
+    Column("action", Text, nullable=False),  # created, replaced, moved or deleted
+    Column("kind", Text, nullable=False),
+    Column("file_id", Text, nullable=False, index=True),
+    # Its path in the tree at that time, and who could read it there. A move also has both for where it began.
+    Column("path", LargeBinary, nullable=False),
+    Column("readers_id", Text, nullable=False, index=True),
+    Column("source", LargeBinary, nullable=False),
+    Column("source_readers_id", Text, nullable=False, index=True),
+    Column("new_folders", Integer, nullable=False),  # how many of the folders above it were made for it
+    Column("version_before", Text, nullable=False),
+    Column("version_after", Text, nullable=False),
+    Column("modified", Double, nullable=False),  # the time that the change gave the file on the disk; 0 for none
+)

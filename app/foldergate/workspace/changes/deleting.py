@@ -4,9 +4,10 @@ from foldergate.errors import Refusal
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.intent import recorded
-from foldergate.workspace.changes.snapshots import take
+from foldergate.workspace.changes.snapshots import Snapshot, take
 from foldergate.workspace.changes.targets import claimed
 from foldergate.workspace.paths import show
+from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change
 
 
@@ -16,6 +17,11 @@ def delete(call: FileCall, file_path: str) -> Change:
         if location.is_folder and not disk.is_empty(location):
             raise Refusal(f"{name} is a folder that is not empty. Delete what it holds first.", "folder not empty")
         old = take(call, location)
-        with recorded(call, location, destroys=old):
-            disk.remove(location, old)
+        remove(call, location, old)
     return Change("deleted", location.path, old.version, kind=old.kind)
+
+
+def remove(call: FileCall, location: Location, old: Snapshot) -> None:
+    """Delete `old`, which is at the claimed location."""
+    with recorded(call, location, destroys=old):
+        disk.remove(location, old)

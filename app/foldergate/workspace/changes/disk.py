@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import random
+import shutil
 import stat
 import time
 from collections.abc import Iterator
@@ -40,7 +41,6 @@ def create(location: Location, new: Snapshot) -> None:
         if new.kind == "link":
             os.symlink(new.content, name, dir_fd=folder)
         elif new.kind == "folder":
-            assert new.attributes is not None
             _make_folder(folder, name, new.attributes)
         else:
             with _written(folder, name, new) as temporary:
@@ -114,7 +114,7 @@ def is_empty(location: Location) -> bool:
             for entry in entries:
                 if not entry.name.startswith(UNFINISHED_PREFIX):
                     return False
-                os.unlink(entry.name, dir_fd=handle)
+                _discard(handle, entry.name)
         return True
     finally:
         os.close(handle)
@@ -136,6 +136,31 @@ def parent_of(location: Location) -> Iterator[int]:
         undo.pop_all()
 
 
+@contextmanager
+def hidden_folder(location: Location) -> Iterator[int]:
+    """A handle on a private folder in which to prepare what `location` will be. It is gone afterwards."""
+    _sweep(location.folder, location.names[-1])
+    temporary = _temporary_name(location.names[-1])
+    os.mkdir(temporary, 0o700, dir_fd=location.folder)
+    try:
+        handle = os.open(temporary, FOLDER_FLAGS, dir_fd=location.folder)
+        try:
+            yield handle
+        finally:
+            os.close(handle)
+    finally:
+        with suppress(OSError):
+            _discard(location.folder, temporary)
+
+
+def flush_folder(parent: int, path: str) -> None:
+    handle = os.open(path, FOLDER_FLAGS, dir_fd=parent)
+    try:
+        flush(handle)
+    finally:
+        os.close(handle)
+
+
 def sync(folder: int) -> None:
     """The last step of every change: note that it was made, and make it outlast a power cut."""
     _note_change()
@@ -151,7 +176,10 @@ def _note_change() -> None:
         record.has_changed_files = True
 
 
-def _make_folder(folder: int, name: str, attributes: Attributes) -> None:
+def _make_folder(folder: int, name: str, attributes: Attributes | None) -> None:
+    if attributes is None:
+        os.mkdir(name, dir_fd=folder)
+        return
     os.mkdir(name, 0o700 | attributes.mode & stat.S_ISVTX, dir_fd=folder)
     try:
         handle = os.open(name, FOLDER_FLAGS, dir_fd=folder)
@@ -212,6 +240,14 @@ def _expect(location: Location, name: str, old: Snapshot) -> bool:
     return has_no_writer
 
 
+def _discard(folder: int, name: str) -> None:
+    """Remove an unfinished file or copy."""
+    if stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
+        shutil.rmtree(name, dir_fd=folder)
+    else:
+        os.unlink(name, dir_fd=folder)
+
+
 def _prefix_for(name: str) -> str:
     return UNFINISHED_PREFIX + hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
 
@@ -229,4 +265,4 @@ def _sweep(folder: int, name: str) -> None:
         with suppress(OSError):
             changed = os.stat(stray, dir_fd=folder, follow_symlinks=False).st_ctime
             if stray.startswith(own) or time.time() - changed > _ABANDONED_SECONDS:
-                os.unlink(stray, dir_fd=folder)
+                _discard(folder, stray)

@@ -1,6 +1,6 @@
 """The commit that comes before every change: what it will destroy, and that it is about to happen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from foldergate.access import audit
@@ -8,6 +8,8 @@ from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.workspace.call import FileCall
 from foldergate.workspace.changes.disk import NotDurable
+from foldergate.workspace.changes.history import journal
+from foldergate.workspace.changes.history.journal import Deed
 from foldergate.workspace.changes.history.keeping import Keeping, Moving
 from foldergate.workspace.changes.snapshots import Snapshot
 from foldergate.workspace.paths import show
@@ -23,8 +25,11 @@ def recorded(
     makes: str = "",
     moves_to: Location | None = None,
     keeping: Keeping | None = None,
+    inside: Sequence[Deed] = (),
 ) -> Iterator[None]:
     """Durably keep `destroys` and record the intent to make the version `makes`; the block then changes the disk.
+
+    `inside` is what a new folder holds.
 
     This is the last point at which the deadline can stop the call. The outcome is recorded as that of any call is.
     """
@@ -56,9 +61,18 @@ def recorded(
     record.version_after = makes
     # The change is made, so it must not be reported as failed. The history can find the file again by itself.
     with suppress(StoreError, Refusal):
-        change.finish()
+        change.finish(journal.as_made(call, [_deed(location, destroys, makes, moves_to), *inside]))
     if unconfirmed:
         raise unconfirmed
+
+
+def _deed(location: Location, destroys: Snapshot | None, makes: str, moves_to: Location | None) -> Deed:
+    if moves_to and location.status:
+        moved = Deed("moved", moves_to.path, makes, makes, source=location.path, modified=location.status.st_mtime)
+        return moved._replace(new_folders=len(moves_to.names) - 1)
+    if destroys:
+        return Deed("replaced" if makes else "deleted", location.path, destroys.version, makes, destroys.kind)
+    return Deed("created", location.path, after=makes, new_folders=len(location.names) - 1)
 
 
 def _cause(error: OSError) -> str:

@@ -8,17 +8,16 @@ from collections.abc import Iterator
 from foldergate.access.patterns import folded
 from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.config.policy import Action
-from foldergate.disk.paths import join
+from foldergate.disk.paths import is_within, join
 from foldergate.disk.walk import Category, Walker
 from foldergate.errors import Denied, Refusal
 from foldergate.workspace.amounts import EDITABLE_BYTES
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import disk
+from foldergate.workspace.changes import disk, widening
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import take
 from foldergate.workspace.changes.syscalls import rename_to_new
 from foldergate.workspace.changes.targets import claimed
-from foldergate.workspace.changes.widening import widens_access
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change, Entry
@@ -29,29 +28,34 @@ def move(call: FileCall, source_path: str, destination_path: str, *, allow_wider
     call.rights.may_make_deck = source_path.lower().rstrip("/").endswith(".key")
     aims = Aim(source_path, "delete", follow=False), Aim(destination_path, "write", must_exist=False, follow=False)
     with claimed(call, *aims) as (source, destination):
-        is_respelling = _is_respelling(source, destination)
-        if not is_respelling:
-            _check_destination(source, destination, names_a_folder=destination_path.endswith("/"))
-        inside = _checked_contents(call, source, destination) if source.is_folder else []
-        if widens_access(call, source, destination, inside):
-            if not allow_wider_access:
-                raise Denied(
-                    f"Moving {show(source.asked)} to {show(destination.asked)} would let people read it whom a rule "
-                    "now keeps out, so nothing was moved. If the user means to share it, set allow_wider_access=true.",
-                    "would widen access",
-                )
-            call.record.details["allow_wider_access"] = True
-        version = call.record.version_before = _version(call, source)
-        with recorded(call, source, makes=version, moves_to=destination):
-            if is_respelling:
-                os.rename(source.names[0], destination.names[0], src_dir_fd=source.folder, dst_dir_fd=source.folder)
-                disk.sync(source.folder)
-            else:
-                _carry(call, source, destination)
+        if not is_respelling(source, destination):
+            check_destination(source, destination, "move", names_a_folder=destination_path.endswith("/"))
+        return move_claimed(call, source, destination, allow_wider_access=allow_wider_access)
+
+
+def move_claimed(
+    call: FileCall, source: Location, destination: Location, *, allow_wider_access: bool = False
+) -> Change:
+    check_access(call, source, destination, allow_wider_access=allow_wider_access)
+    version = call.record.version_before = _version(call, source)
+    with recorded(call, source, makes=version, moves_to=destination):
+        if is_respelling(source, destination):
+            os.rename(source.names[0], destination.names[0], src_dir_fd=source.folder, dst_dir_fd=source.folder)
+            disk.sync(source.folder)
+        else:
+            _carry(call, source, destination)
     return Change("moved", destination.path, version, source=source.path)
 
 
-def _is_respelling(source: Location, destination: Location) -> bool:
+def check_access(call: FileCall, source: Location, destination: Location, *, allow_wider_access: bool = False) -> None:
+    """Refuse unless the caller may move all that a folder holds, and the move opens it to nobody new."""
+    inside = _checked_contents(call, source, destination) if source.is_folder else []
+    moved = Entry(source.path, "folder" if source.is_folder else "file")
+    if widening.move_widens_access(call, moved, destination.path, inside):
+        widening.insist(call, f"Moving {show(source.asked)} to {show(destination.asked)}", allow_wider_access)
+
+
+def is_respelling(source: Location, destination: Location) -> bool:
     """Whether only the letter case changes, on a disk that takes both spellings for one name."""
     return (
         source.status is not None
@@ -63,17 +67,19 @@ def _is_respelling(source: Location, destination: Location) -> bool:
     )
 
 
-def _check_destination(source: Location, destination: Location, *, names_a_folder: bool) -> None:
+def check_destination(source: Location, destination: Location, verb: str, *, names_a_folder: bool) -> None:
     name = show(destination.path)
-    inside = show(join(destination.path, source.names[0]))
+    inside = show(join(destination.path, source.path.rpartition("/")[2]))
     if destination.path == source.path:
         raise Refusal(f"The source and the destination are both {name}.", "same path")
-    if destination.path.startswith(f"{source.path}/"):
-        raise Refusal(f"{show(source.path)} cannot be moved into itself.", "into itself")
+    if is_within(destination.path, source.path):
+        raise Refusal(f"You cannot {verb} {show(source.path)} into itself.", "into itself")
     if destination.is_folder:
-        raise Refusal(f'{name} is a folder that exists. To move into it, use destination_path="{inside}".', "exists")
+        raise Refusal(f'{name} is a folder that exists. To {verb} into it, use destination_path="{inside}".', "exists")
     if destination.status is not None:
-        raise Refusal(f"{name} exists, and a move never overwrites. Choose another name, or delete it first.", "exists")
+        raise Refusal(
+            f"{name} exists, and a {verb} never overwrites. Choose another name, or delete it first.", "exists"
+        )
     if names_a_folder and not source.is_folder:
         raise Refusal(f'Give the whole new path, as in destination_path="{inside}".', "no file name")
 
@@ -85,7 +91,7 @@ def _checked_contents(call: FileCall, source: Location, destination: Location) -
     needs: dict[tuple[Action, str], None] = dict.fromkeys(
         [("delete", source.asked), ("delete", source.path), ("write", destination.asked), ("write", destination.path)]
     )
-    for entry in _under(call, source.path):
+    for entry in under(call, source.path):
         inside = entry.path.removeprefix(source.path)
         for action, top in needs:
             if denial := call.rights.denial(action, top + inside):
@@ -98,7 +104,7 @@ def _checked_contents(call: FileCall, source: Location, destination: Location) -
     return entries
 
 
-def _under(call: FileCall, top: str) -> Iterator[Entry]:
+def under(call: FileCall, top: str) -> Iterator[Entry]:
     """Everything under a folder, seen by the caller or not."""
     with call.folder_handles() as handles:
         for path, kind in Walker(handles, lambda _: True, include_ignored=True).by_level(top):

@@ -4,84 +4,50 @@ import dataclasses
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
 
-from sqlalchemy import select
-
-from foldergate.access.patterns import plain
 from foldergate.access.readers import Readers, lets_in
 from foldergate.access.record import printable
 from foldergate.disk.tree import FOLDER_FLAGS
 from foldergate.errors import Refusal
-from foldergate.store.tables.history import history, history_readers
-from foldergate.workspace.amounts import show_time
+from foldergate.store.tables.history import history
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.attributes import Attributes
-from foldergate.workspace.changes.history import contents, places, versions
+from foldergate.workspace.changes.history import contents, versions
 from foldergate.workspace.changes.history.contents import Version
 from foldergate.workspace.changes.history.keeping import Keeping
-from foldergate.workspace.changes.history.places import File
+from foldergate.workspace.changes.history.past import (
+    MOST_LISTED,
+    Past,
+    deleted_path,
+    no_such_version,
+    past_of,
+    shown_user,
+)
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import Snapshot, take_to_replace
 from foldergate.workspace.changes.targets import claimed
-from foldergate.workspace.paths import readings, show
+from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change
-
-_MOST_LISTED = 10
-_MOST_SEARCHED = 2_000_000
-
-
-class _Past(NamedTuple):
-    """The history of one path."""
-
-    near: list[File]  # with the files that have left the path, and those at paths that look like it
-    files: list[File]
-    versions: list[Version]  # newest first
-    open: list[Version]  # those that the caller may have
 
 
 def restore(call: FileCall, file_path: str, version: str, expected_version: str = "") -> Change:
     call.rights.may_make_deck = True
     aim = Aim(file_path, "write", must_exist=False)
     with claimed(call, aim) as (location,):
-        past = _past(call, location.path)
+        past = past_of(call, location.path)
         if location.status or past.open:
             return _restore(call, location, past, version, expected_version)
-        if (meant := _deleted_path(call, file_path, location.path)) != location.path:
+        if (meant := deleted_path(call, file_path, location.path)) != location.path:
             aim = Aim(meant, "write", must_exist=False, is_exact=True)
         else:
             call.rights.may_make_deck = False  # or the answer would show where no private key is hidden
     with claimed(call, aim) as (location,):
-        return _restore(call, location, _past(call, location.path), version, expected_version)
+        return _restore(call, location, past_of(call, location.path), version, expected_version)
 
 
-def _past(call: FileCall, path: str, near: list[File] | None = None) -> _Past:
-    store = call.workspace.store
-    if near is None:
-        near = places.near(store, call.tree, path, _MOST_SEARCHED)
-    files = [file for file in near if file.path == path]
-    with store.read() as connection:
-        kept = list(connection.execute(versions.of_files(call.workspace.settings.history, files)))
-        return _Past(near, files, kept, versions.open_to(connection, call.access, files, kept))
-
-
-def _deleted_path(call: FileCall, text: str, reached: str) -> str:
-    """The disk tells what an escape or a look-alike in `text` stands for only while the file is there."""
-    for path in dict.fromkeys([reached, *(readings(text) if "\\" in text else ())]):
-        root, inside = call.tree.split(path)
-        near = places.near(call.workspace.store, call.tree, path, _MOST_SEARCHED) if root and inside else []
-        alike = {file.path for file in near if plain(file.path) == plain(path)}
-        spellings = [one for one in alike if call.rights.can_read(one) and _past(call, one, near).open]
-        if path in spellings:
-            return path
-        if len(spellings) == 1:
-            return spellings[0]
-    return reached
-
-
-def _restore(call: FileCall, location: Location, past: _Past, version: str, expected_version: str) -> Change:
+def _restore(call: FileCall, location: Location, past: Past, version: str, expected_version: str) -> Change:
     name = show(location.path)
     old = take_to_replace(call, location) if location.status else None
     if old and version == old.version:
@@ -92,8 +58,7 @@ def _restore(call: FileCall, location: Location, past: _Past, version: str, expe
     if chosen is None and version and versions.is_operator(call.access):
         chosen = _of_any_file(call, version)
     if chosen is None:
-        days = call.workspace.settings.history.retention_days
-        raise Refusal(_no_such_version(name, earlier, days), "no such version")
+        raise no_such_version(call, name, earlier)
     if old and chosen.kind != "file":
         raise Refusal(f"That version is a {chosen.kind}, and {name} is a file now. Delete it first.", "exists")
     if old and expected_version != old.version and not versions.is_operator(call.access):
@@ -102,7 +67,13 @@ def _restore(call: FileCall, location: Location, past: _Past, version: str, expe
             raise Refusal(f"{name} is not at expected_version, so it was left alone. Read it again.", "version changed")
     if (len(location.names) > 1 or chosen.kind == "folder") and not versions.is_operator(call.access):
         _check_folder_stays_closed(call, location, chosen)
-    new = _snapshot(call, chosen)
+    return put_back(call, location, past, chosen, old, snapshot_of(call, chosen))
+
+
+def put_back(
+    call: FileCall, location: Location, past: Past, chosen: Version, old: Snapshot | None, new: Snapshot
+) -> Change:
+    """Replace `old`, which is at the claimed location, with `new`, which was made from the version `chosen`."""
     keeping = Keeping(call, location.path, restores=past.near)
     folders = _attributes_of_missing_folders(call, location, past, chosen)
     with recorded(call, location, destroys=old, makes=new.version, keeping=keeping):
@@ -121,13 +92,13 @@ def _of_any_file(call: FileCall, version: str) -> Version | None:
         return connection.execute(query.limit(1)).first()
 
 
-def _check_discards_only_own_work(call: FileCall, name: str, past: _Past, chosen: Version, present: Snapshot) -> None:
+def _check_discards_only_own_work(call: FileCall, name: str, past: Past, chosen: Version, present: Snapshot) -> None:
     authors = [versions.author_of(present.version, past.files, past.versions[0])]
     authors += [row.author for row in past.versions if row.id > chosen.id]
-    others = [_shown(author) for author in dict.fromkeys(authors) if author != call.record.user]
+    others = [shown_user(author) for author in dict.fromkeys(authors) if author != call.record.user]
     if others:
         raise Refusal(
-            f"Restoring {name} would discard changes by {' and '.join(others[:_MOST_LISTED])}, so it was left alone. "
+            f"Restoring {name} would discard changes by {' and '.join(others[:MOST_LISTED])}, so it was left alone. "
             "To take back only your own change, use edit_file. If their changes should go too, call again with "
             f"expected_version={present.version}; what is replaced stays in the history.",
             "would discard the work of others",
@@ -137,9 +108,9 @@ def _check_discards_only_own_work(call: FileCall, name: str, past: _Past, chosen
 def _check_folder_stays_closed(call: FileCall, location: Location, chosen: Version) -> None:
     """A deny that had followed a renamed folder does not know the folder that a restore makes in its place."""
     with call.workspace.store.read() as connection:
-        before = connection.scalar(select(history_readers.c.readers).where(history_readers.c.id == chosen.readers_id))
+        before = versions.readers_of(connection, chosen)
     after = call.access.readers(location.path)
-    if before and lets_in(Readers.from_json(before), Readers.from_json(after), call.access.policy.settings):
+    if before and lets_in(before, Readers.from_json(after), call.access.policy.settings):
         raise Refusal(
             f"{show(location.path)} was not restored, since a deny covered the deleted folder and would not cover the "
             "new one. Ask the server's operator to update the rule, or to restore it.",
@@ -147,20 +118,20 @@ def _check_folder_stays_closed(call: FileCall, location: Location, chosen: Versi
         )
 
 
-def _snapshot(call: FileCall, version: Version) -> Snapshot:
+def snapshot_of(call: FileCall, version: Version) -> Snapshot:
     attributes = Attributes(**version.attributes) if version.attributes else None
     return Snapshot(version.kind, contents.load(call.workspace.store, version), version.version, attributes)
 
 
 def _attributes_of_missing_folders(
-    call: FileCall, location: Location, past: _Past, chosen: Version
+    call: FileCall, location: Location, past: Past, chosen: Version
 ) -> list[Attributes | None]:
     """Each as it was last seen: when it was deleted itself, or else at the last change to the file."""
     file = next((file for file in past.files if file.row.id == chosen.file_id), None)
     found = []
     for above in range(len(location.names) - 1, 0, -1):
         attributes = file.steps[-1 - above].attributes if file else None
-        deleted = [row for row in _past(call, location.path.rsplit("/", above)[0]).versions if row.kind == "folder"]
+        deleted = [row for row in past_of(call, location.path.rsplit("/", above)[0]).versions if row.kind == "folder"]
         if deleted and (attributes is None or deleted[0].id > chosen.id):
             attributes = deleted[0].attributes
         found.append(Attributes(**attributes) if attributes else None)
@@ -174,11 +145,7 @@ def _folders_made(location: Location, folders: list[Attributes | None]) -> Itera
         for attributes in folders:
             name, *rest = location.names
             with suppress(FileExistsError):  # a change to another file in it may have made it just now
-                if attributes:
-                    disk.create(dataclasses.replace(location, names=[name]), Snapshot("folder", b"", "", attributes))
-                else:
-                    os.mkdir(name, dir_fd=location.folder)
-                    disk.sync(location.folder)
+                disk.create(dataclasses.replace(location, names=[name]), Snapshot("folder", b"", "", attributes))
                 undo.callback(_remove_if_empty, location.folder, name)
             handle = os.open(name, FOLDER_FLAGS, dir_fd=location.folder)
             handles.callback(os.close, handle)
@@ -190,22 +157,3 @@ def _folders_made(location: Location, folders: list[Attributes | None]) -> Itera
 def _remove_if_empty(folder: int, name: str) -> None:
     with suppress(OSError):
         os.rmdir(name, dir_fd=folder)
-
-
-def _no_such_version(name: str, kept: list[Version], days: float) -> str:
-    if not kept:
-        return (
-            f"The history has no earlier version of {name}. It holds what was overwritten or deleted through this "
-            f"server in the last {days:g} days. A file that was moved has its versions at its new path."
-        )
-    lines = [
-        f"{row.version} by {_shown(row.author)}, until {show_time(row.time)} "
-        f"({row.operation} by {_shown(row.user_name)})"
-        for row in kept[:_MOST_LISTED]
-    ]
-    older = ["[and older ones]"] if len(kept) > _MOST_LISTED else []
-    return "\n".join([f"{name} has no such version. These are kept, newest first:", *lines, *older])
-
-
-def _shown(user: str) -> str:
-    return printable(user) or "somebody outside Foldergate"

@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -12,9 +13,10 @@ from foldergate.errors import Refusal
 from foldergate.store.tables.history import history, history_files, history_usage
 from foldergate.workspace.amounts import show_size
 from foldergate.workspace.call import FileCall
-from foldergate.workspace.changes.history import contents, places, pruning, versions
+from foldergate.workspace.changes.history import contents, journal, places, pruning, versions
 from foldergate.workspace.changes.history.contents import Packed, Version
 from foldergate.workspace.changes.history.identities import steps_to
+from foldergate.workspace.changes.history.journal import Deed
 from foldergate.workspace.changes.history.places import File
 from foldergate.workspace.changes.snapshots import Snapshot
 
@@ -37,7 +39,7 @@ class Keeping:
         self._is_restore = restores is not None
         self._near = restores if restores is not None else places.near(self._store, call.tree, path, _MOST_SEARCHED)
         self._files = [file for file in self._near if file.path == path]
-        self._new_file_id = os.urandom(16).hex()
+        self._file_id = self._new_file_id = _new_id()
         self._content_id = ""
 
     @contextmanager
@@ -82,14 +84,18 @@ class Keeping:
             yield connection
         self._content_id = packed.id
 
-    def finish(self) -> None:
-        """Note the identities that the change has left at the path."""
+    def finish(self, deeds: Sequence[Deed]) -> None:
+        """Note the identities that the change has left. Deeds after the first made what a new folder holds."""
         tree = self._call.tree
         values = places.columns(tree, self._path, steps_to(tree, self._path))
         ids = [self._new_file_id, *(file.row.id for file in self._files)]
+        inside = [_new_file(self._call, deed, author=self._call.record.user) for deed in deeds[1:]]
         with self._store.write(durable=False) as connection:
             self._store.lock(connection, "history")
             connection.execute(history_files.update().where(history_files.c.id.in_(ids)), values)
+            if inside:
+                connection.execute(history_files.insert(), inside)
+            journal.add(connection, self._call, deeds, [self._file_id, *(row["id"] for row in inside)])
 
     def undo(self) -> None:
         """Take back what `begin` stored, since the change was not made."""
@@ -108,7 +114,7 @@ class Keeping:
         for file in self._near:
             places.save(connection, tree, file)
         file_id = None
-        for file in self._files:
+        for file in _present(self._files):
             update = history_files.update().where(history_files.c.id == file.row.id)
             if connection.execute(update, change).rowcount and not file.is_lost:
                 file_id = file.row.id
@@ -116,6 +122,7 @@ class Keeping:
             file_id = self._new_file_id
             place = places.columns(tree, self._path, steps_to(tree, self._path))
             connection.execute(history_files.insert(), {"id": file_id, "is_lost": False} | place | change)
+        self._file_id = file_id
         return file_id
 
     def _base(self, connection: Connection, snapshot: Snapshot) -> tuple[int, Version | None]:
@@ -160,12 +167,14 @@ class Moving:
     """A move, which takes along the history of what it moves."""
 
     def __init__(self, call: FileCall, source: str, destination: str, *, is_folder: bool) -> None:
-        self._store, self._tree = call.workspace.store, call.tree
+        self._call, self._store, self._tree = call, call.workspace.store, call.tree
         self._source, self._destination = source, destination
         self._near = [
             file for path in (source, destination) for file in places.near(self._store, call.tree, path, _MOST_SEARCHED)
         ]
-        self._moved = [file for file in self._near if file.path == source]
+        at_source = [file for file in self._near if file.path == source]
+        self._moved = _present(at_source)
+        self._staying = [file for file in at_source if file not in self._moved]
         if is_folder:
             self._moved += places.under(self._store, call.tree, source)
 
@@ -175,15 +184,22 @@ class Moving:
             self._save(connection, self._near)
             yield connection
 
-    def finish(self) -> None:
+    def finish(self, deeds: Sequence[Deed]) -> None:
         above = steps_to(self._tree, self._destination)
         depth = self._tree.split(self._source)[1].count("/") + 2
         moved = [
             file._replace(path=self._destination + file.path[len(self._source) :], steps=above + file.steps[depth:])
             for file in self._moved
         ]
+        staying = [file._replace(steps=places.refreshed(self._tree, file.path, file.steps)) for file in self._staying]
+        ids = [file.row.id for file in moved if file.path == self._destination and not file.is_lost]
         with self._store.write(durable=False) as connection:
-            self._save(connection, moved)
+            self._save(connection, moved + staying)
+            if not ids:
+                row = _new_file(self._call, deeds[0], author="")
+                connection.execute(history_files.insert(), row)
+                ids = [row["id"]]
+            journal.add(connection, self._call, deeds, ids[-1:])
 
     def undo(self) -> None:
         """`begin` has only noted where files are, which still holds."""
@@ -192,3 +208,17 @@ class Moving:
         self._store.lock(connection, "history")
         for file in files:
             places.save(connection, self._tree, file)
+
+
+def _present(files: list[File]) -> list[File]:
+    """Of the files at one path, not those that were deleted before another was moved there. Their versions stay put."""
+    return [file for file in files if file.row.version] or list(files)
+
+
+def _new_id() -> str:
+    return os.urandom(16).hex()
+
+
+def _new_file(call: FileCall, deed: Deed, *, author: str) -> dict[str, Any]:
+    place = places.columns(call.tree, deed.path, steps_to(call.tree, deed.path))
+    return {"id": _new_id(), "is_lost": False, "version": deed.after, "author": author, "time": time.time(), **place}

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
 from foldergate.config.history import HistorySettings
 from foldergate.errors import Refusal
 from foldergate.store.database import Store
-from foldergate.store.tables.history import history, history_files, history_pieces, history_readers
+from foldergate.store.tables.history import history, history_changes, history_files, history_pieces, history_readers
 from foldergate.workspace.changes.history import contents, versions
 from foldergate.workspace.changes.history.contents import Packed, Version
 
@@ -35,10 +35,14 @@ def prune(store: Store, settings: HistorySettings) -> int:
 
     with contents.erasing(store) as connection:
         store.lock(connection, "history")
+        changes = history_changes.c
+        connection.execute(history_changes.delete().where(changes.time < oldest))
+        has_changes = exists().where(changes.file_id == history_files.c.id)
         has_versions = exists().where(history.c.file_id == history_files.c.id)
-        connection.execute(history_files.delete().where(history_files.c.time < oldest, ~has_versions))
-        is_used = exists().where(history.c.readers_id == history_readers.c.id)
-        connection.execute(history_readers.delete().where(~is_used))
+        connection.execute(history_files.delete().where(history_files.c.time < oldest, ~has_versions, ~has_changes))
+        uses = history.c.readers_id, changes.readers_id, changes.source_readers_id
+        is_unused = [~exists().where(column == history_readers.c.id) for column in uses]
+        connection.execute(history_readers.delete().where(*is_unused))
     # What changes that crashed have left.
     unclaimed = select(history_pieces.c.content_id).where(
         history_pieces.c.time < time.time() - _UNCLAIMED_SECONDS,

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Select, select
 
 from foldergate.access.caller import Caller
 from foldergate.access.policy import Access
+from foldergate.access.readers import Readers
 from foldergate.config.history import HistorySettings
 from foldergate.store.database import Store
 from foldergate.store.tables.history import history, history_readers, history_usage
@@ -70,6 +71,11 @@ def author_of(present: str, files: Sequence[File], newest: Version | None) -> st
 
 def readers_id(readers: str) -> str:
     return hashlib.sha256(readers.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def readers_of(connection: Connection, version: Version) -> Readers | None:
+    readers = connection.scalar(select(history_readers.c.readers).where(history_readers.c.id == version.readers_id))
+    return Readers.from_json(readers) if readers else None
 
 
 def add_readers(store: Store, connection: Connection, readers: str) -> str:
