@@ -32,7 +32,7 @@ class Sources:
         self.left_out = 0  # links and special files
         # None for what lies on the disk itself.
         self._members: list[Member] | None = list(source.members) or None
-        if (source.is_folder or unpacks) and (members := call.members_at(source)) is not None:
+        if (source.is_folder or unpacks) and (members := call.members.under(source)) is not None:
             self._members = members
             self.entries = [Entry(source.path, "folder"), *entries_under(members, source.path, math.inf)]
         elif source.is_folder:
