@@ -1,12 +1,23 @@
 """edit_cells: what goes into cells, what stays as it was, and what is refused."""
 
 import re
-from datetime import date, datetime, time
+from datetime import datetime, time
 
 import pytest
 
 from tests.changes.sandbox import version_in
-from tests.support.edited_workbooks import SHEET, changed_parts, made, opened, parts, with_parts, with_rows
+from tests.support.edited_workbooks import (
+    SHEET,
+    changed_parts,
+    made,
+    opened,
+    orders,
+    parts,
+    sales,
+    totalled,
+    with_parts,
+    with_rows,
+)
 from tests.support.workbooks import links
 
 NAME = "book.xlsx"
@@ -21,41 +32,6 @@ def edited(sandbox, content, values, **options):
 
 def blank(sheet, workbook):
     pass
-
-
-def orders(sheet, workbook):
-    money, day = workbook.add_format({"num_format": "$0.00"}), workbook.add_format({"num_format": "d mmm yyyy"})
-    sheet.write_row("B2", ["Item", "Day", "Price", "Twice"], workbook.add_format({"bold": True}))
-    for row, (item, price) in enumerate([("Ink", 4), ("Pens", 6)], 3):
-        sheet.write(f"B{row}", item)
-        sheet.write(f"C{row}", date(2026, 1, row), day)
-        sheet.write(f"D{row}", price, money)
-        sheet.write_formula(f"E{row}", f"=D{row}*2", money, price * 2)
-    sheet.data_validation("B3:B4", {"validate": "list", "source": ["Ink", "Pens"]})
-    sheet.conditional_format("D3:D4", {"type": "data_bar", "data_bar_2010": True})
-    sheet.autofilter("B2:E4")
-    sheet.write_blank("B40", None, money)
-    chart = workbook.add_chart({"type": "bar"})
-    chart.add_series({"values": "=Orders!$D$3:$D$4"})
-    sheet.insert_chart("G2", chart)
-
-
-def sales(sheet, workbook, totals=False):
-    money = workbook.add_format({"num_format": "0.00"})
-    columns = [
-        {"header": "Item", "total_string": "Total"},
-        {"header": "Unit price", "format": money},
-        {"header": "Gross", "formula": "=[@[Unit price]]*2", "total_function": "sum", "format": money},
-    ]
-    options = {"name": "Sold", "columns": columns, "data": [["Ink", 4], ["Pens", 6]], "total_row": totals}
-    sheet.add_table("A1:C4" if totals else "A1:C3", options)
-    for row, gross in ((2, 8), (3, 12)):
-        sheet.write_formula(f"C{row}", "=Sold[[#This Row],[Unit price]]*2", money, gross)
-    sheet.write_formula("F1", "=SUM(Sold[Gross])", None, 20)
-
-
-def totalled(sheet, workbook):
-    sales(sheet, workbook, totals=True)
 
 
 def test_only_plain_numbers_and_iso_dates_get_a_type(sandbox):

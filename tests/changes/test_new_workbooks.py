@@ -23,6 +23,8 @@ def test_cells_are_typed_under_a_header_in_columns_that_fit(sandbox):
     assert sheet.auto_filter.ref == "A1:D3"
     assert [sheet.column_dimensions[column].width for column in "BD"] == [12, 60]
     assert sheet["D3"].alignment.wrap_text
+    assert [sheet.row_dimensions[row].height for row in (1, 2, 3)] == [None, 30, 60]
+    assert [cell.alignment.horizontal for cell in sheet[1]] == [None, "right", "right", None]
     sandbox.ok("edit_cells", file_path=NAME, values="008\t2026-03-05\t4")
     assert "A4: 008 | B4: 2026-03-05 | C4: 4.00" in sandbox.ok("read_file", file_path=NAME)
 

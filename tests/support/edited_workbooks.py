@@ -5,6 +5,7 @@ import math
 import subprocess
 import warnings
 import zipfile
+from datetime import date
 
 import openpyxl
 import xlsxwriter
@@ -38,10 +39,9 @@ def opened(content, **options):
 
 def stored_values(content):
     """{"Sheet!A1": value} of the cells that have one, with dates as their numbers."""
-    workbook = opened(content, data_only=True, read_only=True)
+    workbook = opened(content, data_only=True)
     values = {}
     for sheet in workbook.worksheets:
-        sheet.reset_dimensions()
         for cell in (cell for row in sheet.iter_rows() for cell in row if cell.value not in (None, "")):
             value = openpyxl.utils.datetime.to_excel(cell.value, workbook.epoch) if cell.is_date else cell.value
             values[f"{sheet.title}!{cell.coordinate}"] = value
@@ -99,3 +99,40 @@ def with_rows(rows):
         found[SHEET] = found[SHEET].replace(b"<sheetData/>", f"<sheetData>{rows}</sheetData>".encode())
 
     return with_parts(made(data), insert)
+
+
+def orders(sheet, workbook):
+    money, day = workbook.add_format({"num_format": "$0.00"}), workbook.add_format({"num_format": "d mmm yyyy"})
+    sheet.write_row("B2", ["Item", "Day", "Price", "Twice"], workbook.add_format({"bold": True}))
+    for row, (item, price) in enumerate([("Ink", 4), ("Pens", 6)], 3):
+        sheet.write(f"B{row}", item)
+        sheet.write(f"C{row}", date(2026, 1, row), day)
+        sheet.write(f"D{row}", price, money)
+        sheet.write_formula(f"E{row}", f"=D{row}*2", money, price * 2)
+    sheet.data_validation("B3:B4", {"validate": "list", "source": ["Ink", "Pens"]})
+    sheet.conditional_format("D3:D4", {"type": "data_bar", "data_bar_2010": True})
+    sheet.autofilter("B2:E4")
+    sheet.write_blank("B40", None, money)
+    chart = workbook.add_chart({"type": "bar"})
+    chart.add_series({"values": "=Orders!$D$3:$D$4"})
+    sheet.insert_chart("G2", chart)
+
+
+def sales(sheet, workbook, totals=False):
+    money = workbook.add_format({"num_format": "0.00"})
+    columns = [
+        {"header": "Item", "total_string": "Total"},
+        {"header": "Unit price", "format": money},
+        {"header": "Gross", "formula": "=[@[Unit price]]*2", "total_function": "sum", "format": money},
+    ]
+    options = {"name": "Sold", "columns": columns, "data": [["Ink", 4], ["Pens", 6]], "total_row": totals}
+    sheet.add_table("A1:C4" if totals else "A1:C3", options)
+    for row, gross in ((2, 8), (3, 12)):
+        sheet.write_formula(f"C{row}", "=Sold[[#This Row],[Unit price]]*2", money, gross)
+    sheet.write_formula("F1", "=SUM(Sold[Gross])", None, 20)
+
+
+def totalled(sheet, workbook):
+    sales(sheet, workbook, totals=True)
+    # XlsxWriter leaves out the table's name, without which LibreOffice gives #NAME?.
+    sheet.write_formula("C4", "=SUBTOTAL(109,Sold[Gross])", workbook.add_format({"num_format": "0.00"}), 20)

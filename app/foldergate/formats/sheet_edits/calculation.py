@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
 
 from foldergate.formats.sheet_edits import engine, markup
 from foldergate.formats.sheet_edits.areas import places
@@ -12,6 +14,7 @@ from foldergate.formats.sheet_edits.worksheet import Stored, Worksheet
 from foldergate.formats.sheets.cells import NoValue
 
 MAX_CALCULATED = 30_000
+_ROWS_AT_ONCE = 50_000
 
 
 def calculate(workbook: Workbook, formulas: list[Formula], outdated: dict[Place, Formula]) -> dict[Place, Scalar]:
@@ -57,15 +60,14 @@ def _with_valueless_inputs(formulas: list[Formula], outdated: dict[Place, Formul
 
 def store(workbook: Workbook, outdated: dict[Place, Formula], values: dict[Place, Scalar]) -> None:
     """Every outdated formula gets its new value, or loses its old one."""
-    columns: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
-    for formula in outdated.values():
-        for row, column in places(formula.area):
-            columns[formula.family.sheet, row].add(column)
-    for (name, number), listed in columns.items():
+    cells = sorted((formula.family.sheet, *place) for formula in outdated.values() for place in places(formula.area))
+    for count, ((name, number), in_row) in enumerate(groupby(cells, key=itemgetter(0, 1)), 1):
         sheet = workbook.sheets[name]
-        for row, column, cell in sheet.cells(number, number, listed):
+        for row, column, cell in sheet.cells(number, number, {place[2] for place in in_row}):
             if (updated := _holding(cell, values.get((name, row, column)))) != cell:
                 sheet.put(row, column, updated)
+        if count % _ROWS_AT_ONCE == 0:
+            sheet.commit()  # rows that wait for it take several times the memory
     for sheet in workbook.sheets.values():
         sheet.commit()
     for name in {place[0] for place in outdated if place not in values}:

@@ -16,6 +16,8 @@ from foldergate.processes.protocol import Reply
 
 MAX_CELLS = 2_000_000
 _NARROWEST, _WIDEST = 9, 60  # in characters; longer text wraps
+_LINE_POINTS, _HIGHEST = 15, 409
+_ROWS_LOOKED_AT = 100
 _FILTER_BUTTON = 3
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.([0-9]+))?")
 _CONVERTED_WHEN_EDITED = re.compile(r"[-+=@'0-9]")
@@ -24,6 +26,7 @@ _CONVERTED_WHEN_EDITED = re.compile(r"[-+=@'0-9]")
 class Column(NamedTuple):
     width: int
     code: str  # for its numbers
+    is_numeric: bool
 
 
 def from_csv(data: bytes) -> Reply:
@@ -39,7 +42,7 @@ def from_csv(data: bytes) -> Reply:
     for number, row in enumerate(rows, 1):
         texts = row + [""] * (width - len(row)) if number == 1 else row
         cells = (_cell(number, index, text, columns[index - 1], looks) for index, text in enumerate(texts, 1))
-        written.append(f'<row r="{number}">{"".join(cells)}</row>'.encode())
+        written.append(f'<row r="{number}"{_height(row)}>{"".join(cells)}</row>'.encode())
     area = Area(1, 1, len(rows), width) if width else None
     parts = new_parts.parts(written, area, [column.width for column in columns], list(looks))
     remarks = [f"Sheet1 has the cells {area}"] if area else []
@@ -71,7 +74,8 @@ def _column(texts: list[str]) -> Column:
     # 12.50 would otherwise show as 12.5.
     is_padded = any(fraction.endswith("0") for fraction in fractions)
     code = "0." + "0" * max(places) if is_padded and len(places) == 1 else ""
-    return Column(min(max(width, _NARROWEST), _WIDEST), code)
+    first = [text for text in texts[1:_ROWS_LOOKED_AT] if text]
+    return Column(min(max(width, _NARROWEST), _WIDEST), code, bool(first) and all(map(entries.number, first)))
 
 
 def _length(text: str) -> int:
@@ -79,6 +83,13 @@ def _length(text: str) -> int:
         return len(text)
     lines = text[: entries.MAX_CHARACTERS].split("\n")
     return max(sum(2 if unicodedata.east_asian_width(sign) in "WF" else 1 for sign in line) for line in lines)
+
+
+def _height(texts: list[str]) -> str:
+    """LibreOffice does not make room for wrapped text by itself when it opens the file."""
+    wrapped = [text for text in texts if "\n" in text or len(text) > _WIDEST // 2]
+    lines = [sum(_length(line) // _WIDEST + 1 for line in text.split("\n")) for text in wrapped]
+    return f' ht="{min(max(lines) * _LINE_POINTS, _HIGHEST)}"' if max(lines, default=1) > 1 else ""
 
 
 def _cell(row: int, index: int, text: str, column: Column, looks: dict[Look, int]) -> str:
@@ -93,4 +104,6 @@ def _cell(row: int, index: int, text: str, column: Column, looks: dict[Look, int
         wraps = "\n" in text or (column.width == _WIDEST and _length(text) > _WIDEST - 2)
         look = Look("", is_header, wraps, stays_text=bool(_CONVERTED_WHEN_EDITED.match(text)))
         kind, content = (' t="inlineStr"', Tag({}, markup.text_element(text)).written("is")) if text else ("", "")
+    if is_header and column.is_numeric:
+        look = look._replace(is_over_numbers=True)
     return f'<c r="{address}" s="{looks.setdefault(look, len(looks))}"{kind}>{content}</c>'

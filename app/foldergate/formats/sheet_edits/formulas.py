@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from foldergate.formats.sheet_edits.worksheet import Worksheet
 from foldergate.formats.sheets.cells import Area
 from foldergate.processes.protocol import Unreadable
 
-MAX_FORMULAS = 500_000
+MAX_FORMULAS = 400_000
 _STRETCH_ROWS = 256
 Place = tuple[str, int, int]  # a sheet's name, a row and a column
 
@@ -32,15 +32,17 @@ class Family:
         self.text, self.array = text, array
         self.analysis = Analysis(workbook, *place, text)
 
-    @cached_property
-    def _fillable(self) -> Fillable | None:
-        try:
-            return Fillable(self.text)
-        except formualizer.TokenizerError:
-            return None
-
     def text_at(self, row: int, column: int) -> str | None:
-        return self._fillable.moved(row - self.row, column - self.column) if self._fillable else None
+        fillable = _fillable(self.text)
+        return fillable.moved(row - self.row, column - self.column) if fillable else None
+
+
+@lru_cache(maxsize=1024)
+def _fillable(text: str) -> Fillable | None:
+    try:
+        return Fillable(text)
+    except formualizer.TokenizerError:
+        return None
 
 
 class Formula(NamedTuple):

@@ -18,6 +18,7 @@ class Look(NamedTuple):
     is_header: bool = False
     wraps: bool = False
     stays_text: bool = False  # even when somebody edits the cell, as if it had been typed after an apostrophe
+    is_over_numbers: bool = False
 
 
 def parts(rows: list[bytes], area: Area | None, widths: list[int], looks: list[Look]) -> dict[str, bytes]:
@@ -104,7 +105,8 @@ def _cell_format(look: Look, number: int) -> str:
         drawn = 'fontId="1" fillId="2" borderId="1" applyFont="1" applyFill="1" applyBorder="1"'
     else:
         drawn = 'fontId="0" fillId="0" borderId="0"'
+    aligned = ' horizontal="right" indent="2"' if look.is_over_numbers else ""  # clear of the filter's button
     return (
         f'<xf numFmtId="{number}" {drawn} xfId="0" quotePrefix="{look.stays_text:d}" applyNumberFormat="1" '
-        f'applyAlignment="1"><alignment vertical="top" wrapText="{look.wraps:d}"/></xf>'
+        f'applyAlignment="1"><alignment{aligned} vertical="top" wrapText="{look.wraps:d}"/></xf>'
     )
