@@ -115,6 +115,12 @@ def test_a_scanned_page_is_recognised_and_marked_however_it_lay(tesseract, angle
     assert lines == [" ".join(LETTER)] * 2
 
 
+def test_a_coarse_scan_is_smoothed_before_it_is_recognised(tesseract):
+    line = "The tenant pays 1,250.00 euros for heating by 3 May 2026, and 9,000 if late."
+    coarse = photographed(placed([(60, 780, line, "Helvetica", 9)]), dpi=72)
+    assert line in pdf.recognise_page(placed([scan_of(coarse)]), "1").body.decode().replace("[?]", "")
+
+
 def test_a_scanned_table_keeps_its_columns(tesseract):
     rows = [["Item", "Paid out", "Paid in"], ["Harbour Ltd", "250.00", ""], ["Meadow Ltd", "", "250.00"]]
     scan = placed([scan_of(photographed(flowed(Table(rows, colWidths=100))))])

@@ -1,6 +1,7 @@
 """PDF, through PDFium. The public functions are jobs for helper processes, and page numbers count from 1."""
 
 import json
+import math
 from contextlib import closing
 
 import pypdfium2 as pdfium
@@ -42,8 +43,24 @@ def recognise_page(data: bytes, page: str) -> Reply:
     with opened(data) as document, closing(_load(document, page)) as loaded:
         width, height = loaded.get_size()
         scale = min(ocr.DPI / POINTS_PER_INCH, (ocr.MAX_PIXELS / (width * height)) ** 0.5)
-        image = _render(loaded, scale, grayscale=True)
+        # PDFium draws a picture that it enlarges more than twice as blocks, which Tesseract misreads.
+        drawn = min(scale, 2 * _scan_scale(loaded))
+        image = _render(loaded, drawn, grayscale=True)
+    if drawn < scale:
+        image = image.resize((round(width * scale), round(height * scale)), Image.Resampling.BICUBIC)
     return Reply(None, ocr.read(image, ocr.picture_call(int(page))).encode())
+
+
+def _scan_scale(page: pdfium.PdfPage) -> float:
+    """The pixels to a point of the finest picture that covers most of the page. Infinite if none does."""
+    scales = []
+    for picture in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
+        left, bottom, right, top = picture.get_bounds()
+        area = (right - left) * (top - bottom)
+        if area > math.prod(page.get_size()) / 2:
+            scales.append(math.sqrt(math.prod(picture.get_px_size()) / area))
+    # One with less than about a pixel to a point is only a background, and the words are drawn over it.
+    return max((scale for scale in scales if scale > 0.9), default=math.inf)
 
 
 def _load(document: pdfium.PdfDocument, page: str) -> pdfium.PdfPage:
