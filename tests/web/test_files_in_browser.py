@@ -93,3 +93,19 @@ def test_a_question_leads_to_its_passage_beside_the_printed_page(page, visit):
     expect(page.locator(".marked")).to_be_in_viewport()
     expect(page.get_by_text(NOTICE)).to_be_visible()
     expect(page.get_by_role("img", name="Page 2")).to_be_visible()
+
+
+def test_a_person_sees_what_changed_and_restores_it_after_a_warning(server, page, visit):
+    path = "contracts/Terms.md"
+    server.client("alice").ok("write_file", file_path=path, content="# Payment\n\nInvoices are due in 30 days.\n")
+    server.client("bob").ok("edit_file", file_path=path, old_text="30 days", new_text="45 working days")
+    visit(path)
+    page.get_by_role("link", name="Versions").click()
+    expect(page.locator("del")).to_have_text("30")
+    page.get_by_role("button", name="Restore").click()
+    expect(page.get_by_role("alert")).to_contain_text("changes by bob")
+    check_looks(page, "versions")
+    page.get_by_role("button", name="Restore anyway").dblclick()
+    expect(page.get_by_role("status")).to_contain_text("restored")
+    expect(page.locator(".versions li")).to_have_count(3)
+    assert "30 days" in (server.site.root / path).read_text()

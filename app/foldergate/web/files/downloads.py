@@ -31,9 +31,10 @@ async def download(files: FilesCall) -> Response:
     files.require("read_file")
 
     def open_file(view: View) -> tuple[Content, Original]:
-        if view.find_entry(files.path).kind == "folder":
+        version = files.request.query_params.get("version", "")
+        if not version and view.find_entry(files.path).kind == "folder":
             raise Refusal("That is a folder. Download its files one by one.", "a folder")
-        file = files.until_sent.enter_context(view.open(files.path))
+        file = files.until_sent.enter_context(view.open(files.path, version))
         return file, view.original_of(file)
 
     file, original = await files.run(open_file)

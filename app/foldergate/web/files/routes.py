@@ -14,7 +14,7 @@ from foldergate.catalog.links import FILES
 from foldergate.errors import Denied, Refusal
 from foldergate.store.database import StoreError
 from foldergate.web.context import RequestContext, redirect
-from foldergate.web.files import file_page, folder_page, search_page
+from foldergate.web.files import file_page, folder_page, search_page, versions_page
 from foldergate.web.files.calls import FilesCall, FilesCalls, is_missing, status_of
 from foldergate.web.files.downloads import download, picture
 from foldergate.web.files.excerpts import number_in
@@ -68,10 +68,14 @@ def _choose(request: Request) -> tuple[str, Callable[[RequestContext, FilesCall]
     query = request.query_params
     if request.method == "PUT":
         return "upload", lambda _, files: upload(files)
+    if request.method == "POST":
+        return "files/restore", versions_page.restore
     if query.get("download") == "1":
         return "download", lambda _, files: download(files)
     if query.get("picture"):
         return "files/picture", lambda _, files: picture(files, number_in(query, "page") or 1)
+    if query.get("versions"):
+        return "files/versions", versions_page.show_versions
     if query.get("q", "").strip():
         return "files/search", _search
     return "files", _page
@@ -119,4 +123,4 @@ async def _to_top(_: Request) -> Response:
     return redirect(FILES)
 
 
-ROUTES = [Route("/files", _to_top), Route(FILES + "{path:path}", _Files(), methods=["GET", "PUT"])]
+ROUTES = [Route("/files", _to_top), Route(FILES + "{path:path}", _Files(), methods=["GET", "PUT", "POST"])]

@@ -3,16 +3,15 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO
 
-from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.access.record import printable
 from foldergate.errors import Exists, Refusal
 from foldergate.workspace.amounts import EDITABLE_BYTES, show_size, show_time
 from foldergate.workspace.call import Aim, FileCall
 from foldergate.workspace.changes import disk
-from foldergate.workspace.changes.history import places, versions
+from foldergate.workspace.changes.history import versions
+from foldergate.workspace.changes.history.past import past_of
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.locks import turn
 from foldergate.workspace.changes.office_locks import check_is_closed
@@ -25,7 +24,7 @@ from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change, Upload
 from foldergate.workspace.text import BLOCK_BYTES
 
-_MOST_SEARCHED = 50_000
+_DRAFT = "draft"
 # Replacing a file holds the new content in memory, however small the old one is.
 _replacements = threading.BoundedSemaphore(2)
 
@@ -68,18 +67,14 @@ def _create(call: FileCall, location: Location, sent: Upload) -> Change:
         message = f"{show(location.path)} was deleted or moved since that version was read, so nothing was written."
         raise Refusal(message, "version changed")
     version = block_version(_blocks(sent.content))
-    with recorded(call, location, makes=version), disk.parent_of(location) as folder:
-        temporary = UNFINISHED_PREFIX + os.urandom(12).hex()
-        try:
-            with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
-                file.writelines(_blocks(sent.content))
-                file.flush()
-                flush(file.fileno())
-            rename_to_new(folder, temporary, folder, location.names[-1])
-        finally:
-            with suppress(OSError):
-                os.unlink(temporary, dir_fd=folder)
-        disk.sync(folder)
+    with disk.hidden_folder(location) as hidden:
+        with open(os.open(_DRAFT, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=hidden), "wb") as draft:
+            draft.writelines(_blocks(sent.content))
+            draft.flush()
+            flush(draft.fileno())
+        with recorded(call, location, makes=version), disk.parent_of(location) as folder:
+            rename_to_new(hidden, _DRAFT, folder, location.names[-1])
+            disk.sync(folder)
     return Change("created", location.path, version if sent.size <= EDITABLE_BYTES else "", size=sent.size)
 
 
@@ -103,15 +98,9 @@ def _replace(call: FileCall, location: Location, sent: Upload) -> Change:
 def _check_is_own_work(call: FileCall, location: Location, old: Snapshot, sent: Upload) -> None:
     """Without a version nothing tells how old the caller's copy is, so nobody else may have had a part in the file."""
     assert location.status is not None
-    store = call.workspace.store
-    files = [
-        file for file in places.near(store, call.tree, location.path, _MOST_SEARCHED) if file.path == location.path
-    ]
-    with store.read() as connection:
-        kept = list(connection.execute(versions.of_files(call.workspace.settings.history, files)))
-        earlier = versions.open_to(connection, call.access, files, kept)
-    author = versions.author_of(old.version, files, kept[0] if kept else None)
-    if sent.only_new or {author, *(version.author for version in earlier)} != {call.record.user}:
+    past = past_of(call, location.path)
+    author = versions.author_of(old.version, past.files, past.versions[0] if past.versions else None)
+    if sent.only_new or {author, *(version.author for version in past.open)} != {call.record.user}:
         raise Exists(
             f"{show(location.path)} exists, and was last changed by {printable(author) or 'another program'} at "
             f"{show_time(location.status.st_mtime)}.",
