@@ -81,6 +81,14 @@ def test_an_edit_changes_only_its_cells_and_can_be_undone(sandbox):
     assert path.read_bytes() == before
 
 
+def test_a_chart_is_kept_and_its_outdated_values_are_not_read(sandbox):
+    path = sandbox.put(NAME, before := made(orders))
+    assert "series = 4, 6" in sandbox.ok("read_file", file_path=NAME)
+    sandbox.ok("edit_cells", file_path=NAME, cell="D3", values="5")
+    assert "series = the cells Orders!$D$3:$D$4" in sandbox.ok("read_file", file_path=NAME)
+    assert changed_parts(before, path.read_bytes()) == {SHEET, "xl/workbook.xml"}
+
+
 def test_an_empty_value_clears_a_cell_and_keeps_its_format(sandbox):
     _, sheet = edited(sandbox, made(orders), "", cell="D3")
     assert (sheet["D3"].value, sheet["D3"].number_format) == (None, "$0.00")

@@ -22,6 +22,13 @@ def title(chart: Part) -> str:
     return _title(child(chart.root, "chart"))
 
 
+def forget_values(chart: Part) -> None:
+    """So that each series names the cells that it shows, in the place of its copy of their values."""
+    for reference in chart.root.iter("{*}numRef"):
+        for copy in reference.findall("{*}numCache"):
+            reference.remove(copy)
+
+
 def series(chart: Part) -> Iterator[str]:
     root = chart.root
     from_1904 = is_on(child(root, "date1904"))

@@ -28,10 +28,10 @@ def choice(place: Area | None, label: str, is_checked: bool, is_option: bool) ->
     return overlay("option" if is_option else "check box", place, f"{'☑' if is_checked else '☐'} {label}")
 
 
-def drawn_on(sheet: Part) -> Iterator[str]:
+def drawn_on(sheet: Part, is_edited: bool = False) -> Iterator[str]:
     """For XLSX and XLSB, which keep their drawings in the same XML."""
     for drawing in sheet.related("drawing"):
-        yield from _shapes(drawing.root, drawing, None)
+        yield from _shapes(drawing.root, drawing, None, is_edited)
     for drawing in sheet.related("vmlDrawing"):
         yield from _controls(drawing)
 
@@ -63,7 +63,7 @@ def _holds_values(block: Element) -> bool:
     return local_name(block) == "valueMetadata"
 
 
-def _shapes(parent: Element, drawing: Part, place: Area | None) -> Iterator[str]:
+def _shapes(parent: Element, drawing: Part, place: Area | None, is_edited: bool) -> Iterator[str]:
     for element in parent:
         name = local_name(element)
         properties = element.find("*/{*}cNvPr")
@@ -80,11 +80,13 @@ def _shapes(parent: Element, drawing: Part, place: Area | None) -> Iterator[str]
         elif name == "graphicFrame":
             data = child(element, "graphic", "graphicData")
             if chart := charts.linked(data, drawing):
+                if is_edited:
+                    charts.forget_values(chart)
                 lines = [overlay("chart", place, charts.title(chart)), *charts.series(chart)]
             else:
                 lines = [overlay("drawing", place, "\n".join(drawings.diagram(data, drawing)))]
         elif name != "Fallback":
-            lines = list(_shapes(element, drawing, _anchor(element) or place))
+            lines = list(_shapes(element, drawing, _anchor(element) or place, is_edited))
         yield from map(marks.hidden, lines) if is_set(properties, "hidden") else lines
 
 

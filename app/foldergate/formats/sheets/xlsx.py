@@ -42,12 +42,14 @@ def read(workbook: Part, transcript: Transcript) -> None:
 
 def sheets(workbook: Part) -> Iterator[Sheet]:
     reader = Reader(workbook)
+    # edit_cells leaves this mark. Until Excel has saved the file again, a chart's copy of its cells may be outdated.
+    is_edited = workbook.root.find("{*}calcPr[@calcId='0']") is not None
     for entry in workbook.root.iterfind("{*}sheets/{*}sheet"):
         if not (link_id := attribute(entry, "id")):  # an old macro module, which has no part
             continue
         sheet = workbook.follow(link_id)
         is_hidden = entry.get("state", "visible") != "visible"
-        yield Sheet(entry.get("name", ""), is_hidden, reader.rows(sheet), _remarks(sheet))
+        yield Sheet(entry.get("name", ""), is_hidden, reader.rows(sheet), _remarks(sheet, is_edited))
 
 
 class Reader:
@@ -160,9 +162,9 @@ def _merges(sheet: Part) -> Iterator[Area]:
             yield from filter(None, (Area.parse(reference.decode()) for reference in MERGE.findall(whole)))
 
 
-def _remarks(sheet: Part) -> Iterator[str]:
+def _remarks(sheet: Part, is_edited: bool) -> Iterator[str]:
     for comments in sheet.related("comments"):
         for comment in comments.root.iter("{*}comment"):
             for text in comment.iterchildren("{*}text"):
                 yield overlays.comment(comment.get("ref", ""), grid.shown(Cell(0, _string(text))))
-    yield from overlays.drawn_on(sheet)
+    yield from overlays.drawn_on(sheet, is_edited)
