@@ -4,7 +4,7 @@ import re
 
 from foldergate.formats.package import Part, is_set
 from foldergate.formats.sheets.cells import Area
-from foldergate.formats.sheets.xlsx import _unescaped
+from foldergate.formats.sheets.xlsx import unescaped_text
 from foldergate.processes.protocol import Unreadable
 
 _SPECIFIER = re.compile(r"\[((?:'.|[^\[\]'])*)\]", re.DOTALL)
@@ -21,7 +21,7 @@ class Table:
         self.has_header = root.get("headerRowCount", "1") != "0"
         self.has_totals = root.get("totalsRowCount", "0") != "0"
         columns = dict(enumerate(root.iterfind("{*}tableColumns/{*}tableColumn"), area.left))
-        self.headers = {column: _unescaped(each.get("name", "")) for column, each in columns.items()}
+        self.headers = {column: unescaped_text(each.get("name", "")) for column, each in columns.items()}
         self.formulas = {
             column: (formula.text, is_set(formula, "array"))
             for column, each in columns.items()

@@ -17,7 +17,7 @@ from foldergate.formats.sheet_edits.tables import Table
 from foldergate.formats.sheet_edits.worksheet import Stored, Worksheet, serialised
 from foldergate.formats.sheets import grid
 from foldergate.formats.sheets.cells import Cell, NoValue, RichText, Style
-from foldergate.formats.sheets.xlsx import _string, _unescaped
+from foldergate.formats.sheets.xlsx import text_of_item, unescaped_text
 from foldergate.processes.protocol import Unreadable
 
 MAX_SHEET_BYTES = 150 * 2**20  # of all sheets together, unpacked
@@ -79,7 +79,7 @@ class Workbook:
         if xml is None or (not xml and kind not in ("str", "inlineStr")):
             return None
         if kind == "inlineStr":
-            return _unescaped(markup.inline_text(xml))
+            return unescaped_text(markup.inline_text(xml))
         if kind == "s":
             return self._strings[int(xml)]
         if kind == "b":
@@ -92,7 +92,7 @@ class Workbook:
             if kind == "d":
                 moment = datetime.fromisoformat(xml if "-" in xml else f"1899-12-30T{xml}").replace(tzinfo=None)
                 return entries.day_number(moment, self.from_1904 and "-" in xml)
-        return _unescaped(markup.unescaped(xml))
+        return unescaped_text(markup.unescaped(xml))
 
     def shown(self, cell: Stored) -> str:
         """As read_file shows it."""
@@ -154,5 +154,5 @@ def _main_part(data: bytes) -> Part:
 
 
 def _plain(item: Element) -> str:
-    text = _string(item)
+    text = text_of_item(item)
     return "".join(run for run, _ in text.runs) if isinstance(text, RichText) else text

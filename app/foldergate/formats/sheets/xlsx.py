@@ -54,7 +54,7 @@ def sheets(workbook: Part) -> Iterator[Sheet]:
 
 class Reader:
     def __init__(self, workbook: Part) -> None:
-        self._strings = [_string(item) for part in workbook.related("sharedStrings") for item in part.stream("si")]
+        self._strings = [text_of_item(item) for part in workbook.related("sharedStrings") for item in part.stream("si")]
         # XlsxWriter cannot calculate. It stores 0 for each formula, and asks whatever opens the file to do the work.
         self._is_uncalculated = is_set(child(workbook.root, "calcPr"), "fullCalcOnLoad")
         self._pictures = overlays.cell_pictures(workbook)
@@ -93,7 +93,7 @@ class Reader:
             elif tag.endswith("}f"):
                 formula = element.text or "(filled from another cell)"
             elif tag.endswith("}is"):
-                return _string(element)
+                return text_of_item(element)
         if not value or (formula and value == "0" and self._is_uncalculated):
             gave_empty_text = kind == "str" and value == ""
             return uncalculated(formula) if formula and not gave_empty_text else ""
@@ -109,7 +109,7 @@ class Reader:
         if kind == "d":
             with suppress(ValueError):
                 return datetime.fromisoformat(value) if "-" in value else time.fromisoformat(value)
-        return _unescaped(value)
+        return unescaped_text(value)
 
 
 def _styles(root: Element, from_1904: bool) -> Iterator[Style]:
@@ -128,20 +128,22 @@ def _font(properties: Element) -> Font:
     return Font.of(name, is_on(child(properties, "strike")), SCRIPTS.get(values.get("vertAlign", ""), ""))
 
 
-def _string(item: Element) -> str | RichText:
+def text_of_item(item: Element) -> str | RichText:
     """Leaves out rPh, a phonetic guide to Japanese text that is not part of it."""
     runs: list[tuple[str, Font | None]] = []
     for element in item:
         tag = str(element.tag)
         if tag.endswith("}t"):
-            runs.append((_unescaped(element.text or ""), None))
+            runs.append((unescaped_text(element.text or ""), None))
         elif tag.endswith("}r"):
             properties = child(element, "rPr")
-            runs.append((_unescaped(element.findtext("{*}t", "")), None if properties is None else _font(properties)))
+            runs.append(
+                (unescaped_text(element.findtext("{*}t", "")), None if properties is None else _font(properties))
+            )
     return runs[0][0] if len(runs) == 1 and runs[0][1] is None else RichText(runs)
 
 
-def _unescaped(text: str) -> str:
+def unescaped_text(text: str) -> str:
     if "_x" not in text:
         return text
     units = ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
@@ -166,5 +168,5 @@ def _remarks(sheet: Part, is_edited: bool) -> Iterator[str]:
     for comments in sheet.related("comments"):
         for comment in comments.root.iter("{*}comment"):
             for text in comment.iterchildren("{*}text"):
-                yield overlays.comment(comment.get("ref", ""), grid.shown(Cell(0, _string(text))))
+                yield overlays.comment(comment.get("ref", ""), grid.shown(Cell(0, text_of_item(text))))
     yield from overlays.drawn_on(sheet, is_edited)
