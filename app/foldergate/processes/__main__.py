@@ -11,7 +11,7 @@ import socket
 import sys
 
 from foldergate.errors import Refusal
-from foldergate.processes.protocol import REPLY_SIZES, REQUEST_SIZE, Reply, Unreadable
+from foldergate.processes.protocol import MOST_HANDLES, REPLY_SIZES, REQUEST_SIZE, Reply, Unreadable
 
 
 def confine() -> None:
@@ -51,13 +51,14 @@ def run(function: str, arguments: list[object]) -> tuple[str, Reply]:
 
 
 def answer(owner: socket.socket) -> None:
-    size, handles, _, _ = socket.recv_fds(owner, REQUEST_SIZE.size, 1)
+    size, handles, _, _ = socket.recv_fds(owner, REQUEST_SIZE.size, MOST_HANDLES)
     if not size:
         sys.exit()
-    function, arguments, seconds = pickle.loads(owner.recv(REQUEST_SIZE.unpack(size)[0], socket.MSG_WAITALL))
+    request = owner.recv(REQUEST_SIZE.unpack(size)[0], socket.MSG_WAITALL)
+    function, arguments, seconds, takes_list = pickle.loads(request)
     # SIGPROF has no handler, so the kernel ends the process even while it is deep in a C library.
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    ending, reply = run(function, [handles[0] if handles else None, *arguments])
+    ending, reply = run(function, [handles if takes_list else next(iter(handles), None), *arguments])
     for handle in handles:
         os.close(handle)
     head = json.dumps([ending, reply.details]).encode()

@@ -1,5 +1,6 @@
 """A helper process as its owner sees it."""
 
+import io
 import json
 import os
 import pickle
@@ -21,7 +22,8 @@ Deadline = Callable[[], float]
 
 POLL_SECONDS = 0.1
 _GRACE_POLLS = 3  # a job that ends this soon after its deadline hands over what it has, and its helper is kept
-_LARGEST_REPLY = 128 * 2**20
+_LARGEST_REPLY = 208 * 2**20
+_PIECE_BYTES = 2**20
 # Only what is needed to find programs and libraries: the server's environment may hold secrets.
 _INHERITED = (
     *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "HOME", "PATH"),
@@ -37,8 +39,9 @@ class Job(NamedTuple):
     function: str  # as "module:name"
     arguments: tuple[object, ...]
     sandbox: Sandbox
-    handle: int | None = None  # an open file, of which the helper gets a copy
+    handle: int | list[int] | None = None  # an open file, or up to MOST_HANDLES, of which the helper gets copies
     seconds: float = 60  # of processor time
+    is_large: bool = False  # it is known to need the large helper, so no time is lost on trying a small one
 
 
 class Helper:
@@ -68,16 +71,19 @@ class Helper:
     def ask(self, job: Job, deadline: Deadline) -> tuple[str, Reply]:
         """How the job ended, and its reply. Raises TimedOut, and ConnectionError if the helper has died."""
         self._late_polls = 0
-        request = pickle.dumps((job.function, job.arguments, job.seconds))
-        socket.send_fds(self._socket, [REQUEST_SIZE.pack(len(request))], [] if job.handle is None else [job.handle])
+        handles = [job.handle] if isinstance(job.handle, int) else job.handle or []
+        request = pickle.dumps((job.function, job.arguments, job.seconds, isinstance(job.handle, list)))
+        socket.send_fds(self._socket, [REQUEST_SIZE.pack(len(request))], handles)
         self._transfer(self._socket.send, memoryview(request), deadline)
         head_size, body_size = REPLY_SIZES.unpack(self._receive(REPLY_SIZES.size, deadline))
         if head_size + body_size > _LARGEST_REPLY:
             return "out of memory", Reply(None)
         ending, details = json.loads(self._receive(head_size, deadline))
-        body = bytes(self._receive(body_size, deadline))
+        body = io.BytesIO()  # which, unlike a bytearray, becomes bytes without a second copy
+        while missing := body_size - body.tell():
+            body.write(self._receive(min(missing, _PIECE_BYTES), deadline))
         self.last_used = time.monotonic()
-        return ending, Reply(details, body)
+        return ending, Reply(details, body.getvalue())
 
     def is_alive(self) -> bool:
         return self._process.poll() is None

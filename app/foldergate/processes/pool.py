@@ -63,8 +63,9 @@ class Pool:
             if may_finish:
                 stuck_at = time.monotonic() + _PATIENCE * job.seconds
                 until = self.while_open(lambda: stuck_at)
-            ending, reply = self._ask(job, self._small_memory, user is BACKGROUND, until)
-        if ending not in _FINAL_ENDINGS:
+            if not job.is_large:
+                ending, reply = self._ask(job, self._small_memory, user is BACKGROUND, until)
+        if job.is_large or ending not in _FINAL_ENDINGS:
             with wait_for_lock(self._lock_file, until), self._place(user, until):
                 ending, reply = self._ask(job, self._large_memory, user is BACKGROUND, until)
         too_large = f"it needs more than {self._large_memory // 2**20} MiB of memory to open"

@@ -1,6 +1,6 @@
 """What a helper process and its owner agree on.
 
-A request is a pickled call, and may carry one open file. A reply is a JSON head and a body of bytes. A reply is never
+A request is a pickled call, and may carry open files. A reply is a JSON head and a body of bytes. A reply is never
 unpickled, so a helper that its input has taken over can send nothing but wrong data.
 """
 
@@ -12,6 +12,7 @@ from foldergate.errors import Refusal
 
 REQUEST_SIZE = struct.Struct("=Q")
 REPLY_SIZES = struct.Struct("=QQ")  # of the head and of the body
+MOST_HANDLES = 240  # Linux passes at most 253 in one message
 ENCRYPTED = "it is encrypted. Save a copy without a password"
 
 

@@ -14,6 +14,7 @@ UNCONFINED = "this system has no Landlock, so helper processes can open every fi
 _SYSTEM = (
     *("/usr", "/lib", "/lib64", "/bin", "/nix/store", "/etc/ld.so.cache", "/etc/fonts", "/var/cache/fontconfig"),
     *("/dev/urandom", "/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
+    "/sys/fs/cgroup",  # DuckDB does not start unless it can read a container's limits
 )
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
