@@ -2,21 +2,19 @@
 
 from foldergate.formats import opendocument, slides, word
 from foldergate.formats.names import is_document
-from foldergate.formats.package import Package, Part, local_name
+from foldergate.formats.package import MANIFEST, Package, Part, local_name
 from foldergate.formats.prose import epub
 from foldergate.formats.sheets import ods, xlsb, xlsx
 from foldergate.formats.transcript import Transcript
 from foldergate.processes.protocol import ENCRYPTED, Unreadable
 
-_MANIFEST = "META-INF/manifest.xml"
-
 
 def read(data: bytes, suffix: str, transcript: Transcript, tracked_changes: bool) -> None:
     package = Package(data)
-    if "content.xml" in package and (_MANIFEST in package or "mimetype" in package):
-        _read_opendocument(package, transcript, tracked_changes)
-    elif "encrypted-package" in package:
+    if package.is_encrypted():
         raise Unreadable(ENCRYPTED)
+    if "content.xml" in package and (MANIFEST in package or "mimetype" in package):
+        _read_opendocument(package, transcript, tracked_changes)
     elif epub.CONTAINER in package:
         epub.read(package, transcript)
     elif main := Part(package, "").related("officeDocument"):
@@ -28,8 +26,6 @@ def read(data: bytes, suffix: str, transcript: Transcript, tracked_changes: bool
 
 
 def _read_opendocument(package: Package, transcript: Transcript, tracked_changes: bool) -> None:
-    if _MANIFEST in package and Part(package, _MANIFEST).root.find(".//{*}encryption-data") is not None:
-        raise Unreadable(ENCRYPTED)
     kind = Part(package, "mimetype").read() if "mimetype" in package else b"spreadsheet"
     if b"spreadsheet" in kind:
         ods.read(Part(package, "content.xml"), transcript)

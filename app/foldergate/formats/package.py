@@ -18,6 +18,7 @@ from foldergate.processes.protocol import Unreadable
 
 Element: TypeAlias = etree._Element
 
+MANIFEST = "META-INF/manifest.xml"
 MAX_UNPACKED_BYTES = 2**30
 MAX_RATIO = 250  # ordinary XML packs about 20 to 1, and the most repetitive sheets about 100 to 1
 SMALL_PART_BYTES = 16 * 2**20
@@ -34,6 +35,13 @@ class Package:
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._members
+
+    def is_encrypted(self) -> bool:
+        """As OpenDocument does it. An encrypted file of Microsoft Office is no zip archive."""
+        manifest = Part(self, MANIFEST).root if MANIFEST in self else None
+        return "encrypted-package" in self or (
+            manifest is not None and manifest.find(".//{*}encryption-data") is not None
+        )
 
     def open(self, name: str, again: bool = False) -> IO[bytes]:
         """With `again`, this is the second pass of a reader that needs two, and is not counted twice."""

@@ -1,5 +1,6 @@
 """Collects a document's lines and sections."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -21,17 +22,22 @@ def cleaned(text: str) -> str:
 class Transcript:
     def __init__(self) -> None:
         self.unread_pages: list[int] = []  # scanned pages that need OCR, each begun with mark(f"page {number}")
-        self._text = bytearray()
+        self._most_bytes, self._advice = MAX_TEXT_BYTES, ""
+        self._text = io.BytesIO()  # which, unlike a bytearray, becomes bytes without a second copy
         self._lines = 0
         self._headings: list[tuple[int, int, str | None, str]] = []
+
+    def raise_limit(self, most_bytes: int, advice: str) -> None:
+        """`advice` is a sentence, without its full stop, on what to do about a file that holds even more."""
+        self._most_bytes, self._advice = most_bytes, f". {advice}"
 
     def add(self, text: str) -> None:
         """Add the text as one or more whole lines."""
         data = cleaned(text).encode(errors="replace") + b"\n"
-        self._text += data
+        self._text.write(data)
         self._lines += data.count(b"\n")
-        if len(self._text) > MAX_TEXT_BYTES:
-            raise Unreadable(f"it holds more than {MAX_TEXT_BYTES // 2**20} MiB of text")
+        if self._text.tell() > self._most_bytes:
+            raise Unreadable(f"it holds more than {self._most_bytes // 2**20} MiB of text{self._advice}")
 
     def extend(self, lines: Iterable[str]) -> None:
         for line in lines:
@@ -57,11 +63,11 @@ class Transcript:
         self._headings.append((self._lines + 1, level, None, ""))
 
     def reply(self) -> Reply:
-        if not self._text:
+        if not self._text.tell():
             self.add("[this document holds no text]")
         unread = {f"page {number}" for number in self.unread_pages}
         sections = [
             section._replace(unread=True) if section.depth == 0 and section.label in unread else section
             for section in from_headings(self._headings, self._lines)
         ]
-        return Reply(sections, bytes(self._text))
+        return Reply(sections, self._text.getvalue())

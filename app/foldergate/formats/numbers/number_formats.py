@@ -65,11 +65,11 @@ class NumberFormat:
         self._patterns = [Pattern(part) for part in for_numbers]
         self._has_conditions = any(pattern.condition for pattern in self._patterns)
         self.is_general = parts == [Section([Token("general", "General")])]
-        self._has_moments = any(pattern.is_moment for pattern in self._patterns)
+        self.has_moments = any(pattern.is_moment for pattern in self._patterns)
 
     def typed(self, value: float) -> float | dates.Moment:
         """The number as a date, time or duration, if the format says that it is one."""
-        if not self._has_moments or not (pattern := self._pattern(value)).is_moment:
+        if not self.has_moments or not (pattern := self._pattern(value)).is_moment:
             return value
         with suppress(OverflowError, ValueError):
             span = dates.span_of(value)

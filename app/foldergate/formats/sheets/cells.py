@@ -1,7 +1,7 @@
 """What every reader of workbooks gives: sheets of rows of typed values, with how each is shown. Places count from 1."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -78,12 +78,40 @@ class Row(NamedTuple):
     hidden: bool = False
 
 
+class BlockColumn(NamedTuple):
+    column: int
+    style: Style
+    kind: str | None  # the cells' attribute `t`
+    stored: list[str]  # what each cell holds in the file
+    value: Callable[[str], Value]
+    hidden: bool = False
+
+    @property
+    def holds_numbers(self) -> bool:
+        return self.kind in (None, "n")
+
+
+class Block(NamedTuple):
+    """Rows that differ only in their values, given column by column. None of their cells is merged."""
+
+    numbers: list[int]
+    columns: list[BlockColumn]
+    hidden: bool
+
+    def rows(self) -> Iterator[Row]:
+        for index, number in enumerate(self.numbers):
+            cells = [
+                Cell(each.column, each.value(each.stored[index]), each.style, each.hidden) for each in self.columns
+            ]
+            yield Row(number, cells, self.hidden)
+
+
 class Sheet(NamedTuple):
     """Read its rows, then its remarks, and only then ask for the next sheet: a reader may be streaming the file."""
 
     name: str
     hidden: bool
-    rows: Iterator[Row]
+    rows: Iterator[Row | Block]
     remarks: Iterable[str] = ()  # lines for its comments and for what is drawn on top of it
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from foldergate.formats import marks
-from foldergate.formats.sheets.cells import Cell, Font, NoValue, RichText, Row, Sheet, column_name
+from foldergate.formats.sheets.cells import Block, BlockColumn, Cell, Font, NoValue, RichText, Row, Sheet, column_name
 from foldergate.formats.transcript import Transcript
 
 ORDINARY = Font()
+_MOST_BYTES_OF_LONG_SHEETS = 200 * 2**20  # a million rows of about ten columns
 
 
 def write(sheets: Iterable[Sheet], transcript: Transcript) -> None:
@@ -15,12 +16,19 @@ def write(sheets: Iterable[Sheet], transcript: Transcript) -> None:
         transcript.extend(lines(sheet))
 
 
+def write_long(sheets: Iterable[Sheet], transcript: Transcript) -> None:
+    """For the formats that are read fast enough to get through a million rows."""
+    transcript.raise_limit(_MOST_BYTES_OF_LONG_SHEETS, "query_table shows any of its rows: WHERE _row BETWEEN 1 AND 50")
+    write(sheets, transcript)
+
+
 def lines(sheet: Sheet) -> Iterator[str]:
     is_empty = True
-    for row in sheet.rows:
-        if line := _line(row):
-            yield line
-            is_empty = False
+    for part in sheet.rows:
+        for line in [_line(part)] if isinstance(part, Row) else _block_lines(part):
+            if line:
+                yield line
+                is_empty = False
     if is_empty:
         yield "[no cells with content]"
     yield from sheet.remarks
@@ -48,8 +56,30 @@ def shown(cell: Cell) -> str:
 def _line(row: Row) -> str:
     entries = []
     for cell in row.cells:
-        if text := shown(cell).strip():
+        if text := _entry(cell):
             address = f"{cell.merged} (merged)" if cell.merged else f"{column_name(cell.column)}{row.number}"
-            entries.append(f"{address}: {marks.hidden(text) if cell.hidden else text}")
+            entries.append(f"{address}: {text}")
+    return _joined(entries, row.hidden)
+
+
+def _block_lines(block: Block) -> Iterator[str]:
+    columns = [_block_entries(column, block.numbers) for column in block.columns]
+    return (_joined(filter(None, entries), block.hidden) for entries in zip(*columns, strict=True))
+
+
+def _block_entries(column: BlockColumn, numbers: list[int]) -> list[str]:
+    name = column_name(column.column)
+    texts = {each: _entry(Cell(0, column.value(each), column.style, column.hidden)) for each in set(column.stored)}
+    return [
+        texts[each] and f"{name}{number}: {texts[each]}" for number, each in zip(numbers, column.stored, strict=True)
+    ]
+
+
+def _entry(cell: Cell) -> str:
+    text = shown(cell).strip()
+    return marks.hidden(text) if text and cell.hidden else text
+
+
+def _joined(entries: Iterable[str], is_hidden: bool) -> str:
     line = " ↵ ".join(" | ".join(entries).splitlines())
-    return f"[hidden row] {line}" if line and row.hidden else line
+    return f"[hidden row] {line}" if line and is_hidden else line

@@ -26,7 +26,7 @@ NOT_SHOWN = NoValue("[image, or another kind of value that only Excel can show]"
 
 
 def read(workbook: Part, transcript: Transcript) -> None:
-    grid.write(sheets(workbook), transcript)
+    grid.write_long(sheets(workbook), transcript)
 
 
 def sheets(workbook: Part) -> Iterator[Sheet]:

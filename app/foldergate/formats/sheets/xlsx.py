@@ -8,14 +8,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
+from functools import partial
 
 from foldergate.formats.marks import LOWERED, RAISED
 from foldergate.formats.numbers.format_codes import BUILT_IN
 from foldergate.formats.numbers.number_formats import number_format
 from foldergate.formats.package import Element, Part, attribute, child, is_on, is_set
-from foldergate.formats.sheets import grid, overlays
+from foldergate.formats.sheets import blocks, grid, overlays
 from foldergate.formats.sheets.cells import (
     Area,
+    Block,
+    BlockColumn,
     Cell,
     Font,
     NoValue,
@@ -37,7 +40,7 @@ NO_STYLE = Style()
 
 
 def read(workbook: Part, transcript: Transcript) -> None:
-    grid.write(sheets(workbook), transcript)
+    grid.write_long(sheets(workbook), transcript)
 
 
 def sheets(workbook: Part) -> Iterator[Sheet]:
@@ -65,24 +68,44 @@ class Reader:
             for index, style in enumerate(_styles(part.root, from_1904))
         }
 
-    def rows(self, sheet: Part) -> Iterator[Row]:
+    def rows(self, sheet: Part) -> Iterator[Row | Block]:
         layout = Layout(_merges(sheet))
         number = 0
-        for element in sheet.stream("col", "row", again=True):
-            if str(element.tag).endswith("row"):
-                number = int(element.get("r") or number + 1)  # positions may be left out where they follow on
-                yield layout.apply(Row(number, list(self._cells(element)), _is_hidden(element, "ht")))
-            elif _is_hidden(element, "width"):
-                layout.hide_columns(int(element.get("min", 0)), int(element.get("max", 0)))
+        with sheet.package.open(sheet.name, again=True) as stream:
+            for found in blocks.scan(stream, self._may_repeat):
+                if isinstance(found, blocks.Repeats):
+                    block = self._block(found)
+                    number = block.numbers[-1]
+                    yield from layout.apply_to_block(block)
+                elif str(found.tag).endswith("row"):
+                    number = int(found.get("r") or number + 1)  # positions may be left out where they follow on
+                    cells = [
+                        Cell(column, self._value(cell, style), style) for column, cell, style in self._cells(found)
+                    ]
+                    yield layout.apply(Row(number, cells, _is_hidden(found, "ht")))
+                elif _is_hidden(found, "width"):
+                    layout.hide_columns(int(found.get("min", 0)), int(found.get("max", 0)))
 
-    def _cells(self, row: Element) -> Iterator[Cell]:
+    def _cells(self, row: Element) -> Iterator[tuple[int, Element, Style]]:
         column = 0
         for cell in row:
             address = cell.get("r")
             column = column_number(address.rstrip("0123456789")) if address else column + 1
             if len(cell):
-                style = self._styles.get(cell.get("s") or "0", NO_STYLE)
-                yield Cell(column, self._value(cell, style), style)
+                yield column, cell, self._styles.get(cell.get("s") or "0", NO_STYLE)
+
+    def _may_repeat(self, row: Element) -> bool:
+        """Not if a cell's meaning may depend on more than its kind, style and value."""
+        has_doubtful_formulas = self._is_uncalculated and row.find("*/{*}f") is not None
+        return not has_doubtful_formulas and not any(cell.get("vm") for cell in row)
+
+    def _block(self, repeats: blocks.Repeats) -> Block:
+        numbers, *values = repeats.stored
+        columns = []
+        for (column, cell, style), stored in zip(self._cells(repeats.model), values, strict=True):
+            kind = cell.get("t") if child(cell, "is") is None else "inlineStr"
+            columns.append(BlockColumn(column, style, kind, stored, partial(self._stored_value, kind, style)))
+        return Block(list(map(int, numbers)), columns, _is_hidden(repeats.model, "ht"))
 
     def _value(self, cell: Element, style: Style) -> Value:
         kind, value, formula = cell.get("t"), None, None
@@ -97,6 +120,11 @@ class Reader:
         if not value or (formula and value == "0" and self._is_uncalculated):
             gave_empty_text = kind == "str" and value == ""
             return uncalculated(formula) if formula and not gave_empty_text else ""
+        if kind == "e" and cell.get("vm") in self._pictures:
+            return NoValue(self._pictures[cell.get("vm", "")])
+        return self._stored_value(kind, style, value)
+
+    def _stored_value(self, kind: str | None, style: Style, value: str) -> Value:
         if kind is None or kind == "n":
             with suppress(ValueError):  # some programs store text without saying so
                 return style.number_format.typed(float(value))
@@ -105,7 +133,7 @@ class Reader:
         if kind == "b":
             return value in ("1", "true")
         if kind == "e":
-            return NoValue(self._pictures.get(cell.get("vm", ""), value))
+            return NoValue(value)
         if kind == "d":
             with suppress(ValueError):
                 return datetime.fromisoformat(value) if "-" in value else time.fromisoformat(value)
