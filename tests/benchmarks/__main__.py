@@ -17,6 +17,7 @@ USUAL = [
     "word_edits",
     "pdf",
     "workbook",
+    "tables",
     "memory",
 ]
 # These take minutes and compare with no peer, so they run only when named.

@@ -53,6 +53,10 @@ class Content:
         return self.kind is Kind.PICTURE
 
     @property
+    def is_document(self) -> bool:
+        return self.kind is Kind.DOCUMENT
+
+    @property
     def is_container(self) -> bool:
         return self.kind is Kind.CONTAINER
 

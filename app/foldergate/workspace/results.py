@@ -4,6 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Literal, NamedTuple
 
+from foldergate.formats.tables.model import TABLE_SUFFIXES as TABLE_SUFFIXES
+from foldergate.formats.tables.model import Column as Column
+from foldergate.formats.tables.model import Rows as Rows
+from foldergate.formats.tables.model import Table
+
 EntryType = Literal["folder", "file", "link", "special"]
 MOST_CHANGED_LINES = 30
 
@@ -272,3 +277,22 @@ class Undo:
     steps: list[Undone] = field(default_factory=list)
     unreadable: int = 0  # changes that were left since the caller may no longer read their paths
     is_whole: bool = True
+
+
+class TableRequest(NamedTuple):
+    """Each path may be a glob. `sheet` and `header_row` are for `path` alone."""
+
+    path: str
+    join_path: str = ""
+    sheet: str | None = None
+    header_row: int | None = None
+    day_first: bool | None = None
+    decimal_comma: bool | None = None
+
+
+class NamedTable(NamedTuple):
+    name: str  # in SQL
+    path: str  # of the first of its files
+    files: int
+    rows: int
+    table: Table

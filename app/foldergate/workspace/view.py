@@ -38,10 +38,12 @@ from foldergate.workspace.results import (
     Page,
     Query,
     Scope,
+    TableRequest,
     Undo,
     Upload,
 )
 from foldergate.workspace.search import by_content, by_name, listing
+from foldergate.workspace.tables import Tables
 from foldergate.workspace.text import DocumentText
 from foldergate.workspace.workspace import Workspace
 
@@ -109,6 +111,10 @@ class View:
             return Content(self._call, recalling.open_version(self._call, path, version))
         with self._call.clear(Aim(path)) as location:
             return Content(self._call, self._call.open_at(location))
+
+    def tables(self, request: TableRequest) -> Tables:
+        """The tables in a file or in a glob's files, to describe or to query."""
+        return Tables(self._call, request)
 
     def find(self, scope: Scope, offset: int, limit: int, *, newest_first: bool = False) -> Page:
         return by_name.find(self._call, scope, offset, limit, newest_first=newest_first)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from foldergate.catalog.render import counted, fits, fitted, next_call, with_footer
+from foldergate.catalog.tables import pointer
 from foldergate.catalog.tool import Arguments, tool
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
@@ -29,6 +30,8 @@ def outline_file(view: View, arguments: OutlineFile) -> str:
     """List a source file's classes and functions, a Markdown or Word file's headings, or a document's pages, sheets,
     slides or cells, each with its line range. Call it on a long file, then read_file on the range that you need."""
     with view.open(arguments.file_path) as file:
+        if not file.is_document and (to_query := pointer(file.path, None)):
+            return with_footer([f"{show(file.path)} is a table, so it has no outline."], to_query)
         sections, may_have_gaps = file.outline()
     if not sections and not may_have_gaps:
         return f"{show(file.path)} has no definitions or headings. Use read_file."
@@ -38,7 +41,7 @@ def outline_file(view: View, arguments: OutlineFile) -> str:
         if not sections:
             return f"No entry of the outline starts at line {start}. Give the first number of one of its ranges."
     entries = [_Entry(s.depth - sections[0].depth, f"{s.first}-{s.last} {s.title}") for s in sections]
-    notes = [_GAPS] if may_have_gaps else []
+    notes = [_GAPS] if may_have_gaps else pointer(file.path, max(section.last for section in sections))
     depth = arguments.depth
     if depth is None and not arguments.offset:
         depth = _fitting_depth(entries, notes, view.max_result_bytes)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from foldergate.catalog.lines import Shown, fitted_lines
 from foldergate.catalog.render import counted, next_call, with_footer
+from foldergate.catalog.tables import pointer
 from foldergate.catalog.tool import Arguments, Result, tool
 from foldergate.errors import Refusal
 from foldergate.workspace.content import Binary, Content
@@ -45,7 +46,7 @@ def read_file(view: View, arguments: ReadFile) -> Result:
         except Binary as binary:
             if file.is_archive:
                 return with_footer([str(binary)], _held(view, file, "holds"))
-            return str(binary)
+            return with_footer([str(binary)], pointer(file.path, None))
 
 
 def _wants_picture(file: Content, arguments: ReadFile) -> bool:
@@ -84,7 +85,11 @@ def _lines(view: View, file: Content, arguments: ReadFile) -> str:
     window = file.lines(
         start_line=arguments.start_line or 1, start_column=arguments.start_column, max_lines=arguments.max_lines
     )
-    notes = [*_scan_notes(file, len(file.unread_pages())), *_held(view, file, "attached")]
+    notes = [
+        *_scan_notes(file, len(file.unread_pages())),
+        *_held(view, file, "attached"),
+        *pointer(file.path, window.total),
+    ]
     name = show(file.path)
     facts = f"version={text.version}" + (f" encoding={label}" if (label := text.encoding.label) else "")
     if not window.lines:

@@ -29,6 +29,8 @@ T = TypeVar("T")
 MAX_FILE_BYTES = 256 * 2**20
 CHANGED = "The file changed while it was being read. Try again.", "changed while read"
 SMALLEST_FOR_OCR = 1024  # bytes; a smaller picture is an icon
+TABLES_JOB = "tables.load:load"
+_LARGE_TABLE_BYTES = 4 * 2**20
 _CLOCK_TICK = 0.02  # two writes this close together can leave a file with the same times
 
 
@@ -160,8 +162,13 @@ class Documents:
         """Without the cache. Once it has begun, it runs past the deadline."""
         if 0 <= time.time() - file.stamp.ctime_ns / 1e9 < _CLOCK_TICK:
             time.sleep(_CLOCK_TICK)
-        arguments = file.size, f"foldergate.formats.{job[0]}", *job[1:]
-        parse = Job("foldergate.processes.protocol:with_content", arguments, self._sandbox(), file.handle)
+        function = f"foldergate.formats.{job[0]}"
+        if job[0] == TABLES_JOB:  # it reads the file piece by piece
+            is_large = file.size > _LARGE_TABLE_BYTES
+            parse = Job(function, (file.size, *job[1:]), self._sandbox(), file.handle, is_large=is_large)
+        else:
+            arguments = file.size, function, *job[1:]
+            parse = Job("foldergate.processes.protocol:with_content", arguments, self._sandbox(), file.handle)
         self._note_use(user)
         try:
             return self._pool.run(parse, user, deadline, may_finish=True)
