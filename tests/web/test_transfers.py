@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -38,6 +39,7 @@ deny_tools = ["read_file", "write_file"]
 
 [limits]
 bytes_per_hour = "1GiB"
+requests_per_minute = 100_000
 body_timeout_seconds = 2
 
 [[limits.overrides]]
@@ -193,6 +195,20 @@ def test_an_upload_that_does_not_arrive_whole_leaves_nothing(server, alice, hang
             assert connection.recv(100).startswith(b"HTTP/1.1 408")
     assert wait_for(lambda: rows(server, path))[0]["outcome"] == outcome
     assert not (server.site.root / path).parent.exists()
+
+
+def test_an_upload_is_refused_if_its_sender_is_disabled_while_it_arrives(server, as_user):
+    leaver = as_user("leaver")
+
+    def body():
+        yield bytes(32 * MIB)  # more than the sockets hold, so the server has begun to read it
+        server.site.cli("user", "disable", "leaver")
+        deadline = time.monotonic() + 30
+        while leaver.head("notes.txt?download=1").status_code == 200 and time.monotonic() < deadline:
+            yield b"more"
+
+    assert leaver.put("team/late.bin", content=body()).status_code == 403
+    assert not (server.site.root / "team/late.bin").exists()
 
 
 def test_a_large_file_goes_up_and_down_in_little_memory(server, alice):

@@ -5,11 +5,11 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from foldergate.access.audit_writer import NotRecorded
-from foldergate.access.caller import READ_SCOPE, SCOPES
+from foldergate.access.caller import READ_SCOPE, SCOPES, Caller
 from foldergate.auth.verifier import Verifier
 from foldergate.errors import Denied, Refusal
 from foldergate.http.bearer import BearerAuth, challenge
-from foldergate.http.messages import unavailable
+from foldergate.http.messages import client_address, unavailable
 from foldergate.store.database import StoreError
 from foldergate.web.files.calls import FilesCall, FilesCalls
 from foldergate.web.files.downloads import INERT, download
@@ -19,6 +19,7 @@ from foldergate.web.files.uploads import as_json, upload
 class Files:
     def __init__(self, calls: FilesCalls, verifier: Verifier, pages: ASGIApp) -> None:
         self._calls = calls
+        self._verifier = verifier
         self._for_programs = BearerAuth(self._serve, verifier, calls.control)
         self._pages = pages
 
@@ -31,12 +32,17 @@ class Files:
         needed = SCOPES if request.method == "PUT" else (READ_SCOPE,)
         lacking = " ".join(name for name in needed if name not in scope["user"].scopes)
 
+        async def identify() -> Caller:
+            return await self._verifier.verify(
+                request.headers["authorization"].partition(" ")[2].strip(), client_address(scope)
+            )
+
         async def handle(files: FilesCall) -> Response:
             if lacking:
                 raise Denied(f"The token lacks the scope {lacking}.", f"the token lacks the scope {lacking}")
             if not _is_transfer(request):
                 raise Refusal("With a token, add ?download=1 to get a file, or PUT one. The pages need a sign-in.")
-            return await (upload(files) if request.method == "PUT" else download(files))
+            return await (upload(files, identify) if request.method == "PUT" else download(files))
 
         def explain(refusal: Refusal) -> Response:
             if lacking and isinstance(refusal, Denied):

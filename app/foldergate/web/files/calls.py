@@ -30,7 +30,7 @@ _STATUS_BY_REASON = {
     "open for writing": 409,
     "open in Office": 409,
 }
-_STATUS_BY_OUTCOME = {Outcome.DENIED: 403, Outcome.LIMITED: 429}
+_STATUS_BY_OUTCOME = {Outcome.DENIED: 403, Outcome.UNAUTHORIZED: 403, Outcome.LIMITED: 429}
 # For each user, the bytes of this worker's transfers that are under way and not yet charged.
 _reserved: Counter[str] = Counter()
 
@@ -39,7 +39,7 @@ _reserved: Counter[str] = Counter()
 class FilesCall:
     request: Request
     call: Call
-    runner: Runner
+    calls: "FilesCalls"
     until_sent: ExitStack
     reserved: int = 0
 
@@ -74,7 +74,7 @@ class FilesCall:
         _reserved[self.call.bucket.key] -= self.reserved
 
     async def run(self, work: Callable[[View], T], *, changes: bool = False) -> T:
-        return await self.runner.run(self.call, work, changes=changes)
+        return await self.calls.runner.run(self.call, work, changes=changes)
 
 
 def over_limit(message: str, limit: str) -> Refusal:
@@ -129,7 +129,7 @@ class FilesCalls:
             try:
                 with ExitStack() as until_charged:
                     async with self.control.admitted(caller, record, hung_up) as call:
-                        files = FilesCall(request, call, self.runner, until_sent)
+                        files = FilesCall(request, call, self, until_sent)
                         until_charged.callback(files.release)
                         try:
                             response = await handle(files)

@@ -23,6 +23,10 @@ from foldergate.web.sign_in import wait_for_sign_in
 from foldergate.workspace.view import View
 
 
+class _SignedOut(Denied):
+    pass
+
+
 class _Files:
     """An app and no `page()`: the limits are those of the person's calls, and a download outlasts its handler."""
 
@@ -45,29 +49,29 @@ class _Files:
             return context.render("files/refused.html", status_of(refusal), problem=str(refusal))
 
         try:
-            await context.find_user()
-            if context.user is None:
-                await context.finish(_to_sign_in(context))(scope, receive, send)
-                return
-            caller = Caller(context.name, groups=groups_of(context.user))
+            caller = await _caller(context)
             calls = FilesCalls(context.web.control, context.web.runner)
             async with calls.answered(request, caller, operation, handle, explain) as response:
                 await context.finish(response)(scope, receive, send)
+        except _SignedOut as signed_out:
+            response = as_json(signed_out) if request.method == "PUT" else wait_for_sign_in(context)
+            await context.finish(response)(scope, receive, send)
         except (StoreError, NotRecorded):
             await context.finish(context.unavailable())(scope, receive, send)
 
 
-def _to_sign_in(context: RequestContext) -> Response:
-    if context.request.method == "PUT":
-        return as_json(Denied("You are no longer signed in. Reload the page."))
-    return wait_for_sign_in(context)
+async def _caller(context: RequestContext) -> Caller:
+    await context.find_user()
+    if context.user is None:
+        raise _SignedOut("You are no longer signed in. Reload the page.", "no session")
+    return Caller(context.name, groups=groups_of(context.user))
 
 
 def _choose(request: Request) -> tuple[str, Callable[[RequestContext, FilesCall], Awaitable[Response]]]:
     """The operation's name in the audit trail, and its handler."""
     query = request.query_params
     if request.method == "PUT":
-        return "upload", lambda _, files: upload(files)
+        return "upload", lambda context, files: upload(files, lambda: _caller(context))
     if request.method == "POST":
         return "files/restore", versions_page.restore
     if query.get("download") == "1":

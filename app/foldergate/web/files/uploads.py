@@ -2,12 +2,14 @@
 
 import asyncio
 import tempfile
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from typing import IO
 
 from anyio import to_thread
 from starlette.responses import JSONResponse, Response
 
+from foldergate.access.caller import Caller
 from foldergate.catalog.links import link_to
 from foldergate.errors import Cancelled, Exists, Refusal, ServerFault
 from foldergate.web.files.calls import FilesCall, over_limit, status_of
@@ -17,7 +19,8 @@ from foldergate.workspace.results import Upload
 from foldergate.workspace.view import View
 
 
-async def upload(files: FilesCall) -> Response:
+async def upload(files: FilesCall, identify: Callable[[], Awaitable[Caller]]) -> Response:
+    """`identify` checks the sender's token or session anew, and raises a Refusal if it no longer counts."""
     files.require("write_file")
     headers, record = files.request.headers, files.call.record
     if "content-range" in headers or headers.get("content-encoding", "identity") != "identity":
@@ -34,6 +37,9 @@ async def upload(files: FilesCall) -> Response:
         await _receive(files, content, declared)
     except OSError as error:
         raise ServerFault(f"The server could not hold the upload: {error.strerror}.", str(error.strerror)) from None
+    # The body may have taken hours, in which the sender may have lost their token or their rights.
+    files.call.access = files.calls.control.policies.current.access(await identify())
+    files.require("write_file")
     # A proxy that compresses a download marks its ETag as weak.
     version = headers.get("if-match", "").removeprefix("W/").strip('"')
     sent = Upload(content, record.bytes_in, version, only_new=headers.get("if-none-match") == "*")
