@@ -183,3 +183,16 @@ def test_the_index_finds_members_with_or_without_room_in_the_cache(site, cache):
     client = indexed(site).client()
     assert found(client, "needle") == WITH_NEEDLES
     assert found(client, "needle", file_glob="*.pdf") == WITH_NEEDLES[3:4]
+
+
+def test_renaming_or_copying_a_container_does_not_lift_a_deny_within_it(site):
+    deny = '[[rules]]\nwho = ["bob"]\ndeny = ["read"]\npaths = ["in/pack.zip/pay"]\n'
+    server = site.configure(ALLOW_ALL + deny + NO_LIMITS).write({"in/pack.zip": PACK}).serve("--writable")
+    alice, bob = server.client("alice"), server.client("bob")
+    paths = {"source_path": "in/pack.zip", "destination_path": "other.zip"}
+    for tool in "copy_file", "move_file":
+        assert "nothing was changed" in bob.error(tool, **paths, allow_wider_access=True)
+        assert "allow_wider_access" in alice.error(tool, **paths)
+    bob.ok("copy_file", source_path="in/pack.zip/notes.txt", destination_path="notes.txt")
+    assert (site.root / "notes.txt").read_text() == "needle one\nneedle two\n"
+    alice.ok("move_file", **paths, allow_wider_access=True)

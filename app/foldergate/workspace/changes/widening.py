@@ -1,11 +1,17 @@
 """Whether a move or a copy would let anybody read what a deny now keeps from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from foldergate.access.following import Move
 from foldergate.access.readers import ReadRules, lets_in
+from foldergate.disk.files import open_file
 from foldergate.errors import Denied
+from foldergate.formats.names import Kind
+from foldergate.processes.protocol import Unreadable
 from foldergate.workspace.call import FileCall
+from foldergate.workspace.documents import kind_of_file
+from foldergate.workspace.paths import show
 from foldergate.workspace.results import Entry
 
 REASON = "would widen access"
@@ -45,9 +51,30 @@ def move_widens_access(call: FileCall, source: Entry, destination: str, inside: 
     return _widens(call, before, after, ((entry.path, moved(entry.path)) for entry in entries))
 
 
+def _with_members(call: FileCall, rules: ReadRules, paths: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """A container takes its members along. Refuses a caller who would get at one that is denied to them."""
+    for path, new_path in paths:
+        yield path, new_path
+        for inner in _members_of(call, path) if rules.may_deny_below(path) else ():
+            new_inner = new_path + inner.removeprefix(path)
+            if (denial := call.rights.denial("read", inner)) and call.rights.can_read(new_inner):
+                raise Denied(f"You may not read all that {show(path)} holds, so nothing was changed.", denial)
+            yield inner, new_inner
+
+
+def _members_of(call: FileCall, path: str) -> list[str]:
+    """Seen by the caller or not."""
+    if holder := call.holder_of(path):
+        with suppress(Unreadable), call.folder_handles() as handles, open_file(handles, holder) as file:
+            if kind_of_file(file) is Kind.CONTAINER:
+                members = call.workspace.containers.members(file, *call.job)
+                return [member.path for member in members if member.path.startswith(f"{path}/")]
+    return []
+
+
 def _widens(call: FileCall, before: ReadRules, after: ReadRules, paths: Iterable[tuple[str, str]]) -> bool:
     judged = set()
-    for path, new_path in paths:
+    for path, new_path in _with_members(call, before, paths):
         call.check_deadline()
         old = before.readers(path)
         if not old.denies:
