@@ -4,7 +4,7 @@ from concurrent.futures import wait
 from typing import Self
 
 from foldergate.disk.files import HeldFile, OpenFile
-from foldergate.errors import Refusal
+from foldergate.errors import Denied, Refusal
 from foldergate.formats.names import HEAD_BYTES, PDF, TIFF, Kind, is_archive, kind_of
 from foldergate.formats.outline import has_outline
 from foldergate.formats.sections import Outline, Section, innermost, page_in
@@ -156,6 +156,19 @@ class Content:
 
     def original(self, offset: int, size: int) -> bytes:
         return self._file.read(offset, size)
+
+    def check_all_is_readable(self) -> None:
+        """A container's own bytes hold its members, so the caller gets them only if no member is denied."""
+        if not self.is_container:
+            return
+        try:
+            members = self._call.workspace.containers.members(*self._job)
+            denials = [self._call.rights.denial("read", member.path) for member in members]
+        except Unreadable as cause:
+            denials = [None if self._call.access.reads_all_under(self.path) else f"not listed: {cause.reason}"]
+        if denial := next(filter(None, denials), None):
+            message = f"{show(self.path)} may hold files that are kept from you, so it cannot be downloaded whole."
+            raise Denied(f"{message} Download the files in it one by one.", f"a member: {denial}")
 
     def _extract(self, tracked_changes: bool = False) -> Stored | None:
         """The text of a document, or what OCR has made of a picture. Pages that are unread go to OCR next."""

@@ -12,6 +12,7 @@ _BLOCK_BYTES = 256 * 1024
 
 
 def original_of(file: Content) -> Original:
+    file.check_all_is_readable()
     if file.size > EDITABLE_BYTES:  # it has no version that an upload could name
         return Original("", _blocks(file))
     version = block_version(_blocks(file))
