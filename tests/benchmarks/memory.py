@@ -3,6 +3,7 @@
 import time
 
 from tests.benchmarks.common import print_table, temporary_site, verdict
+from tests.support.asking import wait_for_ranked_index
 from tests.support.memory import SEARCH_OF_ALL_FILES, SOURCES, at_once, huge_png, long_notebook, megabytes
 from tests.support.samples import make_ods
 from tests.support.site import ALLOW_ALL, NO_LIMITS, PATIENT
@@ -38,6 +39,7 @@ def main():
         # Ignored, so that the calls meet these files and not only the index.
         site.configure(NO_LIMITS + PATIENT + ALLOW_ALL).write(SOURCES | {".gitignore": "heavy/"})
         server = site.serve().wait_for_index()
+        wait_for_ranked_index(server)
         time.sleep(SETTLING_SECONDS)
         rows = [("At rest", "", megabytes(server), 220)]
 
@@ -46,6 +48,7 @@ def main():
             rows.append((name, sum(reply.is_error for reply in replies), peak, target))
 
         measure("50 users search every file", searches, 550)
+        measure("50 users ask a question", [(user, "search", {"query": "step return 7"}) for user in USERS], 550)
         files = {f"heavy/{name}": content for name, content in heavy_files().items()}
         site.write(files)
         for name, calls in heavy.items():

@@ -43,10 +43,10 @@ class Found(NamedTuple):
         stamp = Stamp.of(status)
         return cls(path, stamp.number if stamp.is_settled() else NO_STAMP, status.st_size, status.st_mtime)
 
-    @property
-    def is_slow(self) -> bool:
-        """Whether a parser has to open it."""
-        return is_document(self.path) or is_named_as_container(self.path)
+
+def is_slow(path: str) -> bool:
+    """Whether a parser has to open the file."""
+    return is_document(path) or is_named_as_container(path)
 
 
 # Reads batches of files in the background, and gives segments that hold them all.
@@ -57,8 +57,8 @@ def batches(files: Iterable[Found]) -> Iterator[list[Found]]:
     """Text files come first, since they are quick, and of each kind the newest. A document is a batch by itself."""
     batch: list[Found] = []
     size = 0
-    for file in sorted(files, key=lambda file: (file.is_slow, -file.modified)):
-        if batch and (size + file.size > _BATCH_BYTES or len(batch) == _BATCH_FILES or file.is_slow):
+    for file in sorted(files, key=lambda file: (is_slow(file.path), -file.modified)):
+        if batch and (size + file.size > _BATCH_BYTES or len(batch) == _BATCH_FILES or is_slow(file.path)):
             yield batch
             batch, size = [], 0
         batch.append(file)

@@ -27,6 +27,7 @@ from foldergate.index.ranked.snapshot import MANIFEST, Snapshot
 from foldergate.index.status import index_folder
 from foldergate.index.table import Table
 from foldergate.processes.locks import try_lock
+from foldergate.processes.memory import return_free_memory
 
 log = structlog.get_logger()
 
@@ -131,6 +132,8 @@ class RankedIndex:
             if is_ocr_due:
                 ocr_at = time.monotonic() + (10 * (time.monotonic() - started) if again else 0)
             snapshot = self.snapshot()
+            if snapshot is not old:
+                return_free_memory()
             if is_complete and not was_complete:
                 passages = snapshot.collection.passage_counts[snapshot.live].sum()
                 log.info("ranked index ready", files=len(snapshot.listing.stamps), passages=int(passages))

@@ -4,12 +4,13 @@ import math
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import nullcontext
 
 from foldergate.config.settings import Settings
 from foldergate.config.values import MIB
 from foldergate.disk.paths import is_within
 from foldergate.index.entries import NO_STAMP, Task
-from foldergate.index.ranked.building import Found
+from foldergate.index.ranked.building import Found, is_slow
 from foldergate.index.ranked.client import RankedIndex
 from foldergate.index.ranked.passages import NO_TEXT
 from foldergate.index.ranked.segments import Coverage, File, Segment, SegmentBuilder, merged
@@ -28,6 +29,9 @@ class Library:
         self.index = RankedIndex(settings, searcher.index, self._read_in_background)
         self._recent: dict[tuple[str, int], Future[Segment]] = {}  # by a file's path and stamp
         self._lock = threading.Lock()
+        self._one_document = threading.Lock()  # so that the caller's next calls find a helper free
+        # More at once would be no faster, and each takes memory in proportion to the index.
+        self.scoring = threading.BoundedSemaphore(4)
 
     def recent(self, file: Found) -> Future[Segment] | None:
         """The segment that holds this version of the file, if a search has had it read."""
@@ -39,7 +43,8 @@ class Library:
 
         def read() -> Segment:
             try:
-                return self._read(batch, user, deadline)
+                with self._one_document if is_slow(batch[0].path) else nullcontext():
+                    return self._read(batch, user, deadline)
             except BaseException:
                 with self._lock:
                     for key in keys:

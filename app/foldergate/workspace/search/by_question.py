@@ -20,14 +20,15 @@ def answer(call: FileCall, question: str) -> Answer:
     with call.folder_handles() as handles:
         current = CurrentFiles(call, library, handles)
         while True:
-            call.check_deadline()
-            collection, readable, pending = current.files()
-            files = collection.filtered(readable, query)
-            scored = score(collection, files, query)
-            scores, without_meaning = scored.scores, 0
-            if library.index.meaning and query.words:
-                scores, without_meaning = library.index.meaning.fuse(collection, scored, query.text)
-            ranked = best(collection, scores, scored.features)
+            with library.scoring:
+                call.check_deadline()
+                collection, readable, pending = current.files()
+                files = collection.filtered(readable, query)
+                scored = score(collection, files, query)
+                scores, without_meaning = scored.scores, 0
+                if library.index.meaning and query.words:
+                    scores, without_meaning = library.index.meaning.fuse(collection, scored, query.text)
+                ranked = best(collection, scores, scored.features)
             if current.confirm({one.file for one in ranked}):
                 break
     coverages = np.bincount(collection.coverages[files], minlength=len(Coverage)).tolist()

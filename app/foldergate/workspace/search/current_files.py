@@ -12,7 +12,7 @@ from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import is_within, outermost
 from foldergate.disk.walk import Category
 from foldergate.index.client import FEWEST_FILES
-from foldergate.index.ranked.building import Found, batches
+from foldergate.index.ranked.building import Found, batches, is_slow
 from foldergate.index.ranked.collection import Collection, Mask
 from foldergate.index.ranked.segments import File, Segment
 from foldergate.workspace.call import FileCall
@@ -20,10 +20,11 @@ from foldergate.workspace.matching.library import Library
 from foldergate.workspace.search.selection import meet_denied_folders
 
 # Both count from the start of the search. Together they keep it under two seconds while an index is being built.
-_WALK_SECONDS = 0.8
-_READ_SECONDS = 1.3
+_WALK_SECONDS = 0.6
+_READ_SECONDS = 1.2
 _MOST_BATCHES = 8  # that one search starts to read
 _MOST_PENDING = 500  # that one search looks at
+_MOST_AWAITED = 20
 _READ_AHEAD_SECONDS = 60
 
 
@@ -42,7 +43,8 @@ class CurrentFiles:
             call.rights.enter(root)
         tops = self._to_walk(changed)
         tops += meet_denied_folders(call, handles, self._snapshot.folders_by_inode, tops)
-        self.look_again([*tops, *self._snapshot.pending[:_MOST_PENDING]], self._started + _WALK_SECONDS)
+        pending = islice((path for path in self._snapshot.pending if not is_slow(path)), _MOST_PENDING)
+        self.look_again([*tops, *pending], self._started + _WALK_SECONDS)
 
     def files(self) -> tuple[Collection, Mask, int]:
         """A collection, which of its files count, and how many more the caller may read that are not read yet."""
@@ -129,18 +131,22 @@ class CurrentFiles:
         return tops
 
     def _read(self, files: list[Found]) -> None:
-        """The newest text files are always waited for. The others are left for a later search if they take long."""
+        """Text files that were just saved are waited for. Documents, and a backlog, get only a moment."""
         self._changed.update((file.path, file) for file in files)
         known = {file.path: future for file in files if (future := self._library.recent(file))}
         self._reading |= known
+        # A document that the index has listed is about to be read in any case.
+        listed = self._snapshot.listing.stamps
+        wanted = (f for f in files if f.path not in known and not (is_slow(f.path) and listed.get(f.path) == f.stamp))
         user, read_by = self._call.access.caller.user, time.monotonic() + _READ_AHEAD_SECONDS
-        for batch in islice(batches(file for file in files if file.path not in known), _MOST_BATCHES):
+        for batch in islice(batches(wanted), _MOST_BATCHES):
             future = self._library.read_ahead(batch, user, lambda: read_by)
             self._reading.update((file.path, future) for file in batch)
-        texts = [file for file in files if file.path in self._reading and not file.is_slow]
-        if texts:
-            newest = self._reading[max(texts, key=lambda file: file.modified).path]
-            wait([newest], max(0, self._call.deadline - time.monotonic()))
+        texts = [file for file in files if not is_slow(file.path)]
+        if len(texts) < _MOST_PENDING and not self.is_unfinished:
+            newest = sorted(texts, key=lambda file: -file.modified)[:_MOST_AWAITED]
+            awaited = {self._reading[file.path] for file in newest if file.path in self._reading}
+            wait(awaited, max(0, self._call.deadline - time.monotonic()))
         wait(set(self._reading.values()), max(0, self._started + _READ_SECONDS - time.monotonic()))
 
     def _may_read(self, file: File) -> bool:
