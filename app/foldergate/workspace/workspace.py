@@ -13,6 +13,7 @@ from foldergate.access.reload import PolicySource
 from foldergate.config.settings import Settings
 from foldergate.disk.tree import Tree
 from foldergate.formats.encodings import detect
+from foldergate.processes.memory import limit_kept_memory
 from foldergate.processes.pool import Pool
 from foldergate.processes.sandbox import UNCONFINED, landlock_version
 from foldergate.store.database import Store
@@ -70,6 +71,7 @@ class Workspace:
         detect("é".encode("cp1252"))  # loads its models, which the first read would do while all other calls waited
         # A read gives up the interpreter some twenty times, and waits this long each time if a search is using it.
         sys.setswitchinterval(0.0005)
+        limit_kept_memory()
         if not landlock_version():
             log.warning("helper processes are not confined", reason=UNCONFINED)
         self.documents.cache.make_folder()

@@ -15,6 +15,7 @@ from foldergate.workspace.view import View
 MOST_BYTES = 7900
 _OLD_LOOK_SECONDS = 60
 _LEAST_TEXT = 200  # characters; with less room for each, the last results are left out
+_LONGEST_PLACE = 70
 _FAR_COLUMN = 3000  # a passage that starts before this is reached from the start of its line
 
 _RESULT = object_schema({"id": STRING, "title": STRING, "text": STRING, "url": STRING})
@@ -54,7 +55,7 @@ def _result(view: View, finding: Finding) -> dict[str, str]:
     column = finding.column if finding.column > _FAR_COLUMN else 1
     return {
         "id": str(PassageId(finding.path, finding.first, finding.last, column)),
-        "title": f"{name}, {finding.place}" if finding.place else name,
+        "title": f"{name}, {_shortened(finding.place, _LONGEST_PLACE)}" if finding.place else name,
         "text": finding.text or "[found by its name; it has no text that search can read]",
         "url": link_to(view, finding.path, line=finding.line, page=finding.page),
     }

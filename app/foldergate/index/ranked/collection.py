@@ -25,7 +25,8 @@ class Collection:
         self._base = base
         self.segments: list[Segment] = [*base.segments, *segments] if base else list(segments)
         self.files: list[File] = base.files + files if base else files
-        self.languages: set[str] = {file.language for file in files} | (base.languages if base else set())
+        self.languages: set[str] = set(" ".join({file.languages for file in files}).split())
+        self.languages |= base.languages if base else set()
         self._firsts = [0, *accumulate(len(segment.arrays.lengths) for segment in self.segments)]
         rows = [(file.passages, file.length, file.name_length, file.modified, file.coverage) for file in files]
         columns = np.array(rows, np.int64).reshape(-1, 5).T

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -13,6 +13,10 @@ LANGUAGES = (
     *(ENGLISH, "german", "french", "spanish", "italian", "portuguese", "dutch"),
     *("swedish", "danish", "norwegian", "finnish", "hungarian"),
 )
+_MOST_LANGUAGES = 6
+_LIKELY_SHARE = 0.6  # of the stop words of the likeliest language
+_FEW_STOP_WORDS = 2
+_SHORT_TEXT = 40  # words
 
 # tantivy's English list has only 33 words, and lacks those that questions are made of.
 _ENGLISH_STOP_WORDS = """
@@ -48,11 +52,28 @@ def stop_word_in(word: str) -> tuple[str, ...]:
     return (ENGLISH, *others) if word in _ENGLISH_STOPS else tuple(others)
 
 
-def language_of(words: Iterable[str]) -> str:
+def language_of_question(words: Iterable[str]) -> str:
     """The language that has the most stop words among these. A single one proves nothing: "die casting" is English."""
-    counts = Counter(language for word in set(words) for language in stop_word_in(word))
+    counts = _stop_word_counts(words)
     best = max(LANGUAGES, key=counts.__getitem__)
     return best if counts[best] > 1 else ENGLISH
+
+
+def languages_of_text(words: Sequence[str]) -> list[str]:
+    """All that it may well be in. A short or a mixed text is indexed in several, so that no word form is missed."""
+    counts = _stop_word_counts(words)
+    most = max(counts.values(), default=0)
+    likely = [language for language in LANGUAGES if counts[language] > _LIKELY_SHARE * most]
+    if most > _FEW_STOP_WORDS:
+        return likely[:_MOST_LANGUAGES]
+    if len(words) > _SHORT_TEXT:  # code, or a table
+        return [ENGLISH]
+    return list(dict.fromkeys([ENGLISH, *likely])) if likely else list(LANGUAGES[:_MOST_LANGUAGES])
+
+
+def _stop_word_counts(words: Iterable[str]) -> Counter[str]:
+    """Russian words are told by their letters, and say nothing of the rest of a text."""
+    return Counter(language for word in set(words) if not _CYRILLIC.match(word) for language in stop_word_in(word))
 
 
 def _without_accents(word: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldergate.index.ranked.collection import Collection, Mask, Numbers
-from foldergate.index.ranked.languages import ENGLISH, language_of, stop_word_in
+from foldergate.index.ranked.languages import ENGLISH, language_of_question, stop_word_in
 from foldergate.index.ranked.segments import WORD_BITS
 from foldergate.index.ranked.words import IN_NAME, is_unspaced, terms_of
 
@@ -36,7 +36,7 @@ class Matcher:
 
     def words(self, words: Sequence[str]) -> list[Word]:
         """The words that carry the meaning of a question. In one that has only stop words, those do."""
-        own_language = {ENGLISH, language_of(words)}
+        own_language = {ENGLISH, language_of_question(words)}
         numbers = [n for n, word in enumerate(words) if own_language.isdisjoint(stop_word_in(word))]
         # A stop word of another language is looked up only in files that are not in that language.
         terms = {words[n]: [(term, 0) for term in self._terms(words[n], stop_word_in(words[n]))] for n in numbers}

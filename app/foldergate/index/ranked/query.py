@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from foldergate.index.ranked.words import compounds
+from foldergate.index.ranked.words import compounds, is_unspaced
 
 MOST_WORDS = 100
 
@@ -23,6 +23,8 @@ _KINDS = {
 class Query:
     text: str = ""  # without the filters
     words: list[str] = field(default_factory=list)  # of the text, those of its phrases too
+    # The numbers of the words that are only parts of one: of an identifier, or characters of Chinese or Japanese.
+    parts: set[int] = field(default_factory=set)
     phrases: list[list[str]] = field(default_factory=list)
     excluded: list[list[str]] = field(default_factory=list)  # words and phrases
     folders: list[str] = field(default_factory=list)
@@ -47,7 +49,8 @@ def parse(text: str) -> Query:
         value = bare or quoted
         if name and value and _add_filter(query, name.lower(), value, is_negated=bool(minus)):
             continue
-        words = [word for parts in compounds(piece[0]) for word in parts]
+        found = compounds(piece[0])
+        words = [word for parts in found for word in parts]
         query.is_cut |= len(words) > room
         words = words[:room]
         room -= len(words)
@@ -57,11 +60,18 @@ def parse(text: str) -> Query:
         if minus and not name and (quoted or value[0].isalpha()):
             query.excluded.append(words)
             continue
+        is_part = [_are_parts(parts, piece[0]) for parts in found for _ in parts]
+        query.parts.update(len(query.words) + number for number, flag in enumerate(is_part) if flag)
         query.words += words
         query.text = f"{query.text} {piece[0]}".strip()
         if quoted and not name:
             query.phrases.append(words)
     return query
+
+
+def _are_parts(words: list[str], written: str) -> bool:
+    """Whether they mean little by themselves, as those of DocLayNet do, but not those of FY2026 or third-party."""
+    return is_unspaced(words[0]) or (len(words) > 1 and "-" not in written and "".join(words).isalpha())
 
 
 def _add_filter(query: Query, name: str, value: str, *, is_negated: bool) -> bool:

@@ -12,7 +12,7 @@ from foldergate.index.ranked.segments import BODY, WORD_BITS, File
 
 MOST_RESULTS = 10
 _CANDIDATES = 100
-_HEADING_SHARE = 0.1  # a word in a heading holds for all the lines under it, so it hardly tells which are best
+_HEADING_SHARE = 0.1  # a word in a heading or the file's name holds for all lines, so it hardly tells the best
 _MOST_FROM_A_FILE = 8  # unless no other file is among the candidates
 
 
@@ -37,7 +37,7 @@ def best(collection: Collection, scores: Scores, features: list[Feature]) -> lis
             if len(chosen) == MOST_RESULTS:
                 break
     return [
-        Ranked(file, passage, [_hits(feature, number) for feature in features])
+        Ranked(file, passage, [_hits(collection, feature, number) for feature in features])
         for number, file, passage in (chosen + surplus)[:MOST_RESULTS]
     ]
 
@@ -52,8 +52,10 @@ def _in_order(collection: Collection, scores: Scores) -> list[int]:
     return [number for _, _, number in ordered]
 
 
-def _hits(feature: Feature, passage: int) -> Hits:
+def _hits(collection: Collection, feature: Feature, passage: int) -> Hits:
     first = (passage << WORD_BITS) + BODY
     headings, start, end = feature.places.text.searchsorted([first - BODY, first, (passage + 1) << WORD_BITS])
-    weight = feature.weight * _HEADING_SHARE if headings < start else feature.weight
+    name = int(collection.first_passages[collection.file_of[passage]]) << WORD_BITS
+    name_start, name_end = feature.places.name.searchsorted([name, name + BODY])
+    weight = feature.weight * _HEADING_SHARE if headings < start or name_start < name_end else feature.weight
     return weight, (feature.places.text[start:end] - first).tolist()

@@ -16,7 +16,6 @@ from foldergate.index.ranked.collection import Collection, Mask, Numbers
 from foldergate.index.ranked.matching import NOWHERE, Matcher, Places, Word, distances, starts_of_runs
 from foldergate.index.ranked.query import Query
 from foldergate.index.ranked.segments import BODY, WORD_BITS
-from foldergate.index.ranked.words import is_unspaced
 
 Scores = NDArray[np.float32]
 
@@ -25,7 +24,7 @@ _LENGTH_EFFECT = 0.8  # BM25's b
 _ADJACENT_WEIGHT = 0.2  # of two words that stand as in the query, next to that of one word
 _NEAR_WEIGHT = 0.1
 _NEAR_WORDS = 6
-_CHARACTER_WEIGHT = 0.3  # in Chinese and Japanese it is the pair that is a word
+_PART_WEIGHT = 0.3  # of a part of an identifier, or a Chinese character; there it is the pair that counts as a word
 _HEADING_WEIGHT = 0.4
 _FILE_WEIGHT = 0.75
 _NAME_WEIGHT = 0.5
@@ -54,7 +53,7 @@ def score(collection: Collection, files: Mask, query: Query) -> Scored:
     passages = np.repeat(files, collection.passage_counts)
     matcher = Matcher(collection, passages)
     tally = _Tally(collection, files)
-    features = [tally.add(feature) for feature in _features(matcher.words(query.words))]
+    features = [tally.add(feature) for feature in _features(matcher.words(query.words), query.parts)]
     is_allowed = passages.copy()
     for phrase in query.phrases:
         text, name = matcher.phrase(phrase)
@@ -77,14 +76,14 @@ def _by_age(collection: Collection) -> Scores:
     return scores
 
 
-def _features(words: list[Word]) -> Iterator[Feature]:
+def _features(words: list[Word], parts: set[int]) -> Iterator[Feature]:
     for word in {word.text: word for word in words}.values():
-        yield Feature(_CHARACTER_WEIGHT if is_unspaced(word.text) else 1, word.places, word.places.name)
+        yield Feature(_PART_WEIGHT if word.number in parts else 1, word.places, word.places.name)
     for first, second in {(a.text, b.text): (a, b) for a, b in pairwise(words) if a.text != b.text}.values():
         text, text_gaps = _gaps(first.places.text, second.places.text, second.number - first.number)
         name, name_gaps = _gaps(first.places.name, second.places.name, second.number - first.number)
         names = np.concatenate([first.places.name, second.places.name])
-        weight = 1 if is_unspaced(first.text) and is_unspaced(second.text) else _ADJACENT_WEIGHT
+        weight = 1 if {first.number, second.number} <= parts else _ADJACENT_WEIGHT
         yield Feature(weight, Places(text[text_gaps == 0], name[name_gaps == 0]), names)
         yield Feature(_NEAR_WEIGHT, Places(text[text_gaps <= _NEAR_WORDS], name[name_gaps <= _NEAR_WORDS]), names)
 
@@ -154,7 +153,7 @@ class _Tally:
         """
         collection, places = self._collection, np.unique(np.concatenate(self._name_places))
         files = collection.file_of[places[_word_numbers(places) < BODY] >> WORD_BITS]
-        lengths = collection.name_lengths.clip(min=1)
+        lengths = collection.name_lengths + 1  # so that a name of one word is not spelt out by any mention of it
         shares = (np.bincount(files, minlength=len(lengths)) / lengths).clip(max=1)
         rarities = (self._of_names / _rarity(1, max(1, self._file_count))).clip(max=2)
         factors = 1 + _NAME_BOOST * shares * rarities * (_SHORT_NAME / lengths).clip(max=1)

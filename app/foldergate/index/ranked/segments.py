@@ -9,13 +9,14 @@ import json
 import zlib
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
+from posixpath import splitext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foldergate.index.ranked.languages import language_of
+from foldergate.index.ranked.languages import languages_of_text
 from foldergate.index.ranked.passages import Passage
 from foldergate.index.ranked.words import IN_NAME, Analyzer, compounds
 
@@ -44,7 +45,7 @@ class File(NamedTuple):
     stamp: int  # the holder's
     modified: int  # seconds since the epoch
     coverage: Coverage
-    language: str = ""
+    languages: str = ""  # separated by spaces
     passages: int = 0
     length: int = 0  # in words
     name_length: int = 0
@@ -107,11 +108,11 @@ class SegmentBuilder:
     def add(self, file: File, passages: Sequence[Passage]) -> None:
         """A file with no passage is only recorded. To be found by its name, it needs at least an empty one."""
         sample = " ".join(passage.text[: _SAMPLE_CHARACTERS // 3] for passage in passages[:: len(passages) // 3 + 1])
-        language = language_of(parts[0] for parts in compounds(sample) if len(parts) == 1)
-        analyzer, name_length = _analyzer(language), 0
+        languages = " ".join(languages_of_text([parts[0] for parts in compounds(sample) if len(parts) == 1]))
+        analyzer, name_length = _analyzer(languages), 0
         if passages:
             folders, _, name = file.path.rpartition("/")
-            name_length = self._add_words(analyzer, name, 0, BODY, IN_NAME)
+            name_length = self._add_words(analyzer, splitext(name)[0], 0, BODY, IN_NAME)
             self._add_words(analyzer, folders, BODY, 2**WORD_BITS, IN_NAME)
         first = len(self._lengths)
         for passage in passages:
@@ -121,7 +122,7 @@ class SegmentBuilder:
             self._digests.append(int.from_bytes(hashlib.blake2b(content, digest_size=8).digest()))
             self._texts.append(zlib.compress(json.dumps(passage).encode(), 1))
         length = sum(self._lengths[first:])
-        self._files.append(File(*file[:5], language, len(passages), length, name_length))
+        self._files.append(File(*file[:5], languages, len(passages), length, name_length))
 
     def segment(self) -> Segment:
         terms = np.concatenate(self._terms)
@@ -201,4 +202,4 @@ def _starts(sizes: Any) -> NDArray[np.int64]:
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)])
 
 
-_analyzer = cache(Analyzer)
+_analyzer = lru_cache(maxsize=3)(Analyzer)

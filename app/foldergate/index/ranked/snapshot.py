@@ -25,7 +25,7 @@ from foldergate.index.visibility import Visibility
 
 MANIFEST = "manifest"
 # All that decides a file's passages and terms. Raise the first number when this package changes either.
-_FORMAT = f"1 {REVISION} {version('foldergate')} {version('tantivy')} {unicodedata.unidata_version} {sys.byteorder}"
+_FORMAT = f"2 {REVISION} {version('foldergate')} {version('tantivy')} {unicodedata.unidata_version} {sys.byteorder}"
 
 
 class Listing(NamedTuple):

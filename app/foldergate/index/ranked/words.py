@@ -57,10 +57,10 @@ def terms_of(word: str, language: str) -> list[int]:
 
 
 class Analyzer(dict[str, bytes]):
-    """Reads texts of one language. It remembers the terms of whatever it has met between two spaces."""
+    """Reads texts in the same languages. It remembers the terms of whatever it has met between two spaces."""
 
-    def __init__(self, language: str) -> None:
-        self._language = language
+    def __init__(self, languages: str) -> None:
+        self._languages = languages.split()
 
     def terms(self, text: str) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
         """The text's terms, and for each the number of its word, from 0. A word can have several terms."""
@@ -72,13 +72,16 @@ class Analyzer(dict[str, bytes]):
         terms: list[int] = []
         for parts in compounds(chunk):
             for number, part in enumerate(parts):
-                first, *others = terms_of(part, self._language)
+                first, *others = self._terms_of(part)
                 terms += first | _NEXT_WORD, *others
                 if number == 0 and len(parts) > 1:  # so that "github" finds GitHub, and "email" finds e-mail
-                    terms += terms_of("".join(parts), self._language)
+                    terms += self._terms_of("".join(parts))
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
         packed = np.array(terms, np.uint64).tobytes()
         if len(chunk) <= _LONGEST_COMPOUND:
             self[chunk] = packed
         return packed
+
+    def _terms_of(self, word: str) -> list[int]:
+        return [term for language in self._languages for term in terms_of(word, language)]
