@@ -14,7 +14,7 @@ resources:
 images:
   - name: foldergate
     newName: registry.example.com/foldergate
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: foldergate
     files:
