@@ -34,6 +34,12 @@ def test_only_the_differing_words_of_two_drafts_are_shown_under_their_clause(ali
     ]
 
 
+def test_a_tracked_edit_differs_by_its_words_alone(alice):
+    alice.write("a.docx", "The fee is 100.")
+    alice.edit("a.docx", "100", "200")
+    assert alice.ok("compare_files", file_path="a.docx").splitlines()[1:] == ["1>2\tThe fee is [-100-]{+200+}."]
+
+
 def test_a_new_row_does_not_make_the_rows_under_it_differ(alice):
     rows = [[f"Item {number}", number, number * 2] for number in range(50)]
     changed = [*rows[:2], ["New", 0, 0], *rows[2:30], ["Item 30", 30, 61], *rows[31:]]
@@ -84,12 +90,13 @@ def test_files_without_differing_words_and_without_text(alice):
 
 
 def test_every_difference_of_a_long_table_is_on_some_page(alice):
-    alice.put("a.csv", "".join(f"row{number},old{number}\n" for number in range(1200)))
-    alice.put("b.csv", "".join(f"row{number},new{number}\n" for number in range(1200)))
+    alice.put("a.csv", "".join(f"row{number},old{number}\n" for number in range(1201)))
+    alice.put("b.csv", "".join(f"row{number},new{number}\n" for number in range(1201) if number != 7))
     lines = compared(alice, "a.csv", "b.csv")
     while lines[-1].startswith("["):
         lines += compared(alice, "a.csv", "b.csv", offset=int(re.search(r"offset=(\d+)", lines.pop())[1]))
-    assert lines == [f"{n + 1}>{n + 1}\trow{n},[-old{n}-]{{+new{n}+}}" for n in range(1200)]
+    expected = [f"row{n},[-old{n}-]{{+new{n}+}}" if n != 7 else "[-row7,old7-]" for n in range(1201)]
+    assert [line.partition("\t")[2] for line in lines] == expected
 
 
 def test_the_marked_words_account_for_all_that_differs(alice):

@@ -118,6 +118,16 @@ def test_an_archive_is_unpacked_without_what_the_caller_cannot_read(alice, bob):
     assert "allow_wider_access" in refused_copy(alice, "pack.zip/hr/pay.txt", "pay.txt")
 
 
+@pytest.mark.parametrize("tool", ["copy_file", "move_file"])
+def test_an_archive_does_not_carry_a_denied_member_out_from_under_its_rule(alice, bob, tool):
+    with zipfile.ZipFile(alice / "pack.zip", "w") as archive:
+        archive.writestr("hr/pay.txt", "secret")
+    deeper = {"source_path": "pack.zip", "destination_path": "old/pack.zip"}
+    assert "You may not put" in bob.refused(tool, **deeper, allow_wider_access=True)
+    assert "allow_wider_access" in alice.refused(tool, **deeper)
+    bob.ok(tool, source_path="pack.zip", destination_path="other.zip")  # where the same rule covers it
+
+
 def test_a_copy_that_fails_part_way_leaves_nothing(site):
     server = site.configure(WRITABLE).write({"a/first": "1", "a/second": bytes(9_000_000)}).serve("--writable")
     client, before = server.client(), everything_in(site.root)

@@ -183,3 +183,21 @@ def test_each_step_needs_todays_rights_but_the_operator_needs_none(site):
     assert [row["paths"] for row in rows] == [["work/secret/b"], ["work/new"], ["work/a"]]
     site.cli("history", "undo", "(operator)", "--since", redo_time(reply))
     assert everything_in(bob.folder) == after
+
+
+def test_an_undo_that_runs_out_of_time_names_the_call_that_goes_on(site):
+    site.write({f"work/a/{number}": str(number) for number in range(400)})
+    before = everything_in(site.root)
+    server = site.configure(TEAM).serve("--writable")
+    Colleague(server, "work", "alice").copy("a", "b")
+    server.stop()
+    hurried = TEAM.replace("call_timeout_seconds = 140", "call_timeout_seconds = 1")
+    alice, since = Colleague(site.configure(hurried).serve("--writable"), "work", "alice"), "90d"
+    for _ in range(400):
+        reply = alice.call("undo_changes", since=since)
+        if "ran out of time" not in reply.text:
+            break
+        if not reply.is_error:  # on a busy machine, not even one step may be done
+            since = re.search(r'to go on: undo_changes\(same arguments, since="(.*?)"', reply.text)[1]
+    assert "reaches back only 30 days" in reply.text
+    assert everything_in(site.root) == before

@@ -74,9 +74,6 @@ class ReadRules:
                 common += [pattern for move in moves for pattern in followed(for_anybody(rule.paths), move)]
                 self._denies.append((clause, _compiled(common, is_deny=True), _compiled(anybody, is_deny=True)))
 
-    def may_deny_below(self, path: str) -> bool:
-        return any(one.may_cover_below(path) or other.may_cover_below(path) for _, one, other in self._denies)
-
     def readers(self, path: str) -> Readers:
         allows, denies = tuple(_covering(self._allows, path)), tuple(_covering(self._denies, path))
         subjects = {subject for clause in allows + denies for subject in (*clause.who, *clause.unless)}

@@ -35,7 +35,7 @@ def describe_restore(change: Change) -> str:
     )
 
 
-def describe_undo(undo: Undo, redo: str, max_bytes: int, *, dry_run: bool) -> str:
+def describe_undo(undo: Undo, redo: str, remarks: list[str], max_bytes: int, *, dry_run: bool) -> str:
     """`redo` is the call or command that undoes it. What was left comes first, so that it is never cut off."""
     left = list(dict.fromkeys(_undone(step) for step in undo.steps if step.outcome == "left"))
     done = [_undone(step) for step in undo.steps if step.outcome != "left"]
@@ -48,8 +48,7 @@ def describe_undo(undo: Undo, redo: str, max_bytes: int, *, dry_run: bool) -> st
         notes = [f"{len(lines) - count:,} more lines"] if count < len(lines) else []
         if undo.unreadable:
             notes.append(f"left {counted(undo.unreadable, 'change')} where you can no longer read")
-        if not undo.is_whole:
-            notes.append("ran out of time" if dry_run else "ran out of time: repeat this, from the same time, to go on")
+        notes += remarks
         if done and not dry_run:
             notes.append(f"to undo this: {redo}")
         return with_footer([f"{headline}." if lines else "Nothing to undo.", *lines[:count]], notes)

@@ -13,6 +13,8 @@ from foldergate.workspace.paths import show
 from foldergate.workspace.results import Comparison, Difference
 from foldergate.workspace.text import DocumentText
 
+_TOO_UNLIKE = "The texts are too long and too unlike each other to compare within the limits of a call."
+
 
 def compare(call: FileCall, old: Content, new: Content, offset: int, limit: int) -> Comparison:
     call.expect_slow_work()
@@ -23,9 +25,9 @@ def compare(call: FileCall, old: Content, new: Content, offset: int, limit: int)
     try:
         total, found = call.workspace.pool.run(job, *call.job).details
     except TimedOut:
-        raise TimedOut("The texts are too long and too unlike each other to compare in the time of a call.") from None
-    except Unreadable as cause:
-        raise Unreadable(f"The texts cannot be compared: {cause}.") from None
+        raise TimedOut(_TOO_UNLIKE) from None
+    except Unreadable:  # the job has met its limit of memory or of processor time
+        raise Unreadable(_TOO_UNLIKE) from None
     differences = [
         Difference(place, old_line, new_line, [tuple(piece) for piece in pieces])
         for place, old_line, new_line, pieces in found

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from foldergate.access.record import printable
 from foldergate.catalog.render import fitted, same_call, with_footer
-from foldergate.catalog.times import parse_since
+from foldergate.catalog.times import beyond_history, parse_since
 from foldergate.catalog.tool import Arguments, tool
 from foldergate.workspace.amounts import show_time
 from foldergate.workspace.paths import show
@@ -28,7 +28,6 @@ def list_changes(view: View, arguments: ListChanges) -> str:
     user = view.caller.user if arguments.user == "me" else arguments.user
     found = view.changes(arguments.directory, since, user)
     lines = [_line(event) for event in found.events[offset : offset + PAGE_EVENTS]]
-    days = view.settings.history.retention_days
 
     def render(count: int) -> str:
         notes = []
@@ -38,8 +37,7 @@ def list_changes(view: View, arguments: ListChanges) -> str:
             notes.append(f"no changes from offset {offset}" if offset else f"no changes since {show_time(since)}")
         if not found.is_whole:
             notes.append("ran out of time, so changes by other programs are missing: name a smaller directory")
-        if since < parse_since(f"{days + 1:f}d"):
-            notes.append(f"authors, moves and deletions are kept for {days:g} days")
+        notes += beyond_history(since, view.settings.history.retention_days)
         return with_footer(lines[:count], notes)
 
     return fitted(view.max_result_bytes, len(lines), render)

@@ -15,7 +15,7 @@ from foldergate.access import audit
 from foldergate.access.policy import ACTIONS, Access, Policy
 from foldergate.access.record import CallRecord, printable
 from foldergate.catalog.changes import describe_restore, describe_undo
-from foldergate.catalog.times import exact_time, parse_since
+from foldergate.catalog.times import beyond_history, exact_time, parse_since
 from foldergate.cli.options import admin_options, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
 from foldergate.config.policy import Rule
@@ -88,7 +88,8 @@ def undo(launch: Launch, user: str, path: str, since: str, dry_run: bool) -> Non
         call.record.details["user"] = user
         result = undoing.undo(call, user, parse_since(since), path, dry_run=dry_run, rules=Policy(settings))
     redo = f"foldergate history undo '{OPERATOR.user}' --since {exact_time(result.began)}"
-    click.echo(describe_undo(result, redo, sys.maxsize, dry_run=dry_run))
+    remarks = beyond_history(parse_since(since), settings.history.retention_days)
+    click.echo(describe_undo(result, redo, remarks, sys.maxsize, dry_run=dry_run))
 
 
 @command.command("purge")

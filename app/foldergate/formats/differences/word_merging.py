@@ -29,8 +29,10 @@ def revert_word(_handle: None, before: bytes, after: bytes, present: bytes) -> R
     for name in changed:
         try:
             parts[name] = part = b"".join(merged(*(_paragraphs(package.read(name)) for package in (base, old, now))))
-            etree.fromstring(part, etree.XMLParser(resolve_entities=False, huge_tree=True))
+            root = etree.fromstring(part, etree.XMLParser(resolve_entities=False, huge_tree=True))
         except (Unreadable, etree.XMLSyntaxError):
+            break
+        if any(cell.find(".//{*}p") is None for cell in root.iter("{*}tc")):  # Word would not open that
             break
     else:
         return Reply(None, repack(present, parts))

@@ -24,9 +24,12 @@ _WORD = rf"{_LETTERS}(?:[.']{_LETTERS}|,\d{{3}}\b)*|\S"
 _ADDRESS = r"(?:^|(?<=\| )|(?<=^\[hidden row\] ))(?P<column>[A-Z]{1,3})\d+(?=:| \(merged)"
 _WORDS = re.compile(_WORD)
 _INDENTED_WORDS = re.compile(rf"^[ \t]+|{_WORD}")
-_CELLS = re.compile(rf"{_ADDRESS}|{_WORD}")
+_CELLS = re.compile(rf"{_ADDRESS}:?|{_WORD}")
 _ADDRESSES = re.compile(_ADDRESS)
-_PAGE_MARK = re.compile(r"--- page \d+ ---")
+# Lines that a reader adds, and that are not the document's own words.
+_MARK = re.compile(r"--- page \d+ ---|\[this document has tracked changes, .*\]")
+_HEADING_MARK = re.compile("^#{1,9} ")
+_FIRST_CELL = re.compile(r"(\| )?.{1,60}?(?= \|)|[^,;\t]{1,60}(?=[,;\t])")
 
 
 class _Word(NamedTuple):
@@ -41,13 +44,15 @@ class _Side:
 
     def __init__(self, text: str, sections: Sequence[Section], *, is_document: bool) -> None:
         self._lines = ["", *(line.removesuffix("\r") for line in text.split("\n"))]
-        self._sections = sections
+        if is_document:  # a heading's level is formatting, and in a PDF only a guess
+            self._lines = [_HEADING_MARK.sub("", line) for line in self._lines]
+        self._sections, self._is_document = sections, is_document
         self._is_workbook = is_document and bool(sections) and sections[0].label.startswith("sheet ")
         self._pattern = _CELLS if self._is_workbook else _WORDS if is_document else _INDENTED_WORDS
         self.numbers = [
             number
             for number, line in enumerate(self._lines)
-            if line.strip() and not (is_document and _PAGE_MARK.fullmatch(line))
+            if line.strip() and not (is_document and _MARK.fullmatch(line))
         ]
 
     def keys(self) -> list[str]:
@@ -93,9 +98,10 @@ class _Side:
         return ", ".join(labels)
 
     def row_label(self, word: _Word) -> str:
-        """In a sheet, the first cell of the word's row, unless the word is in it."""
-        cell = self._lines[word.line].partition(" | ")[0]
-        return cell[:60] if self._is_workbook and word.start > len(cell) else ""
+        """In a table, as much of the row's first cell as comes before the word."""
+        line = self._lines[word.line]
+        is_row = self._is_workbook or line.startswith("| ") or not self._is_document
+        return _first_cell(line)[: word.start].strip() if is_row else ""
 
 
 class _Passage(NamedTuple):
@@ -137,14 +143,37 @@ def _passages(old: _Side, new: _Side) -> Iterator[_Passage]:
 
 
 def _differing_lines(old: _Side, new: _Side) -> Iterator[Hunk]:
-    for hunk in hunks(old.keys(), new.keys()):
-        count = hunk.old_end - hunk.old_start
-        # Such as a table with one column changed. Taking its rows in pairs keeps the time linear.
-        if count > _PAIRED_LINES and count == hunk.new_end - hunk.new_start:
-            for old_line, new_line in enumerate(range(hunk.new_start, hunk.new_end), hunk.old_start):
-                yield Hunk(old_line, old_line + 1, new_line, new_line + 1)
+    old_keys, new_keys = old.keys(), new.keys()
+    for hunk in hunks(old_keys, new_keys):
+        if min(hunk.old_end - hunk.old_start, hunk.new_end - hunk.new_start) > _PAIRED_LINES:
+            yield from _paired_rows(old_keys, new_keys, hunk)
         else:
             yield hunk
+
+
+def _paired_rows(old: list[str], new: list[str], hunk: Hunk) -> Iterator[Hunk]:
+    """A long table with one column changed differs in every row. Taking its rows in pairs keeps the time linear."""
+    old_at, old_end, new_at, new_end = hunk
+    first, second = (
+        [_first_cell(line) or line for line in rows] for rows in (old[old_at:old_end], new[new_at:new_end])
+    )
+    unpaired = hunks(first, second)
+    if sum(one.old_end - one.old_start for one in unpaired) > len(first) // 2:  # the first cells do not tell
+        if len(first) != len(second):
+            yield hunk
+            return
+        unpaired = []
+    for one in [*unpaired, Hunk(len(first), len(first), len(second), len(second))]:
+        while old_at < hunk.old_start + one.old_start:
+            yield Hunk(old_at, old_at + 1, new_at, new_at + 1)
+            old_at, new_at = old_at + 1, new_at + 1
+        yield Hunk(old_at, hunk.old_start + one.old_end, new_at, hunk.new_start + one.new_end)
+        old_at, new_at = hunk.old_start + one.old_end, hunk.new_start + one.new_end
+
+
+def _first_cell(line: str) -> str:
+    match = _FIRST_CELL.match(line)
+    return match[0] if match else ""
 
 
 def _are_close(words: list[_Word], first: Hunk, second: Hunk) -> bool:
@@ -187,7 +216,7 @@ def _lead(side: _Side, words: list[_Word], index: int) -> str:
     if not near:
         return ""
     text = side.between(near[-_CONTEXT:][0], near[-1])[-_LONGEST_CONTEXT:] + side.gap(words, index)
-    return f"{side.row_label(near[0])} … {text}".lstrip() if len(near) > _CONTEXT else text
+    return f"{side.row_label(near[1])} … {text}".lstrip() if len(near) > _CONTEXT else text
 
 
 def _trail(side: _Side, words: list[_Word], index: int) -> str:

@@ -40,6 +40,11 @@ class Sources:
         elif not source.members:
             call.open_at(source).__exit__()  # refuses what is no regular file
 
+    @property
+    def holder(self) -> str:
+        """The container that the entries are in; "" if they are on the disk."""
+        return "" if self._members is None else self._source.holder
+
     def read(self) -> Generator[Source]:
         """One for each entry. A file is open until the next is asked for."""
         return self._from_disk() if self._members is None else self._from_container(self._members)
@@ -69,7 +74,7 @@ class Sources:
     def _from_container(self, members: list[Member]) -> Generator[Source]:
         by_path = {member.path: member for member in members}
         files = [by_path[entry.path] for entry in self.entries if entry.kind == "file"]
-        with self._opened(self._source.holder) as holder:
+        with self._opened(self.holder) as holder:
             mode, done = holder.status.st_mode & 0o666, 0
             for entry in self.entries:
                 if entry.kind == "folder":

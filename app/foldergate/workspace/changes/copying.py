@@ -10,13 +10,14 @@ from foldergate.disk.files import OpenFile
 from foldergate.errors import Denied, Refusal, TimedOut
 from foldergate.workspace.amounts import EDITABLE_BYTES
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import disk, widening
+from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.copy_sources import Sources
 from foldergate.workspace.changes.history.journal import Deed
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.moving import check_destination
 from foldergate.workspace.changes.syscalls import flush, rename_to_new
 from foldergate.workspace.changes.targets import claimed
+from foldergate.workspace.changes.widening import Transfer
 from foldergate.workspace.originals import block_version
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
@@ -41,8 +42,10 @@ def copy(call: FileCall, source_path: str, destination_path: str, *, allow_wider
         check_destination(source, destination, "copy", names_a_folder=needs_name)
         places = [destination.path + entry.path.removeprefix(source.path) for entry in entries]
         _check_may_write(call, source, destination, places[1:])
-        if widening.copy_widens_access(call, [entry.path for entry in entries], places):
-            widening.insist(call, f"Copying {show(source.asked)} to {show(destination.asked)}", allow_wider_access)
+        what = f"Copying {show(source.asked)} to {show(destination.asked)}"
+        Transfer.copy(call, entries, destination.path, sources.holder).check(
+            what, allow_wider_access=allow_wider_access
+        )
         try:
             with disk.hidden_folder(destination) as hidden:
                 drafts = [_DRAFT + place.removeprefix(destination.path) for place in places]

@@ -13,11 +13,12 @@ from foldergate.disk.walk import Category, Walker
 from foldergate.errors import Denied, Refusal
 from foldergate.workspace.amounts import EDITABLE_BYTES
 from foldergate.workspace.call import Aim, FileCall
-from foldergate.workspace.changes import disk, widening
+from foldergate.workspace.changes import disk
 from foldergate.workspace.changes.intent import recorded
 from foldergate.workspace.changes.snapshots import take
 from foldergate.workspace.changes.syscalls import rename_to_new
 from foldergate.workspace.changes.targets import claimed
+from foldergate.workspace.changes.widening import Transfer
 from foldergate.workspace.paths import show
 from foldergate.workspace.resolving import Location
 from foldergate.workspace.results import Change, Entry
@@ -51,8 +52,8 @@ def check_access(call: FileCall, source: Location, destination: Location, *, all
     """Refuse unless the caller may move all that a folder holds, and the move opens it to nobody new."""
     inside = _checked_contents(call, source, destination) if source.is_folder else []
     moved = Entry(source.path, "folder" if source.is_folder else "file")
-    if widening.move_widens_access(call, moved, destination.path, inside):
-        widening.insist(call, f"Moving {show(source.asked)} to {show(destination.asked)}", allow_wider_access)
+    what = f"Moving {show(source.asked)} to {show(destination.asked)}"
+    Transfer.move(call, [moved, *inside], destination.path).check(what, allow_wider_access=allow_wider_access)
 
 
 def is_respelling(source: Location, destination: Location) -> bool:

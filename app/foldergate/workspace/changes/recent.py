@@ -44,6 +44,10 @@ def list_changes(call: FileCall, directory: str, since: float, user: str) -> Eve
                         events.append(Event(modified, "modified", path))
             except TimedOut:
                 is_whole = False
+            except NotADirectoryError:
+                raise Refusal(
+                    "What an archive or a mail holds has no changes of its own. Name the whole file."
+                ) from None
     return Events(sorted(events, key=lambda event: event.time, reverse=True), is_whole)
 
 

@@ -72,20 +72,20 @@ class Reverser:
             self._stage.move(path, back)
         except Denied as denied:
             if denied.reason == widening.REASON:
-                raise Refusal(f"{_WIDER}; move_file can, with allow_wider_access") from None
+                raise Refusal(f"{_WIDER}; see allow_wider_access in move_file") from None
             raise
         return Undone("moved", path, step.kind, destination=back)
 
     def _would_widen(self, rules: Policy, source: Entry, destination: str) -> bool:
         judge = FileCall(self._call.workspace, rules.access(versions.OPERATOR), CallRecord())
-        inside = []
+        judge.deadline, inside = self._call.deadline, []
         with judge.folder_handles() as handles:
             for path in (source.path, destination):
                 with suppress(OSError):
                     handles.open(path)  # so that denies which follow a folder on the way are found
         with suppress(OSError):  # in a dry run the folder may not be there yet
             inside = list(moving.under(judge, source.path)) if source.kind == "folder" else []
-        return widening.move_widens_access(judge, source, destination, inside)
+        return widening.Transfer.move(judge, [source, *inside], destination).widens_access()
 
     def _kept(self, step: Step, path: str, version: str) -> Version:
         """That version of the step's file, if the caller may have it and it may be put at `path`."""
