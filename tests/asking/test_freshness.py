@@ -90,6 +90,9 @@ def test_a_large_network_share_is_polled_and_each_result_is_checked(site):
     assert [result["text"] for result in answer["results"]] == ["heron", "a heron stood"]
     assert "note" not in answer
 
+    (behind / "filler").rename(behind / "moved")
+    assert not any(path.startswith("filler/") for path in paths(search(client, "nothing")))
+
     (behind / "new.txt").write_text("ibis\n")
     wait_for(lambda: paths(search(client, "ibis")) == ["new.txt"], 90, "a poll")
 

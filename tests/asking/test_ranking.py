@@ -67,6 +67,9 @@ FILES = {
     "new/budget.md": "Stationery allowance\n",
     "odd #L3 name?.txt": "quince\n",
     "big/service.log": "starting aardvark\n" + "request served\n" * 60_000 + "zebra\n",
+    "big/orders.xlsx": make_xlsx({"All": [[f"order {n} " * 40] for n in range(1500)], "Notes": [["kestrel"]]}),
+    "bad\udcffname.txt": "osprey \U0001f426 \u0301 \u0660\u0661 \u0939\u093f\u0902\u0926\u0940\n",
+    "empty.txt": "",
     "big/line.txt": "lorem ipsum. " * 20_000 + "The walrus is called Gustav. " + "dolor sit. " * 20_000,
     "big/manual.txt": "".join(f"Step {number}: turn the größte valve a little.\n" for number in range(1, 9001)),
     **{f"many/{number}.txt": ('"长江" gannet ' * 20 + "\n") * 10 for number in range(12)},
@@ -135,6 +138,9 @@ def test_a_pdf_is_cited_by_page_with_the_line_numbers_of_read_file(client):
         ("What was Blue Heron's turnover?", "BLUEHERON_2025.txt"),
         ("lighthouse", "lighthouse.png"),
         ("merger", "locked merger.pdf"),
+        ("kestrel", "orders.xlsx, sheet Notes"),
+        ("हिंदी", "bad\\xffname.txt"),
+        ("empty", "empty.txt"),
         ("aardvark", "service.log"),
     ],
 )
@@ -157,7 +163,7 @@ def test_the_right_place_comes_first(client, query, title):
         ("stationery type:md", ["new/budget.md"]),
         ("stationery after:2020-05-02", ["new/budget.md"]),
         ("stationery before:2021", ["old/budget.txt"]),
-        ("type:excel", ["docs/stock.xlsx"]),
+        ("type:excel in:docs", ["docs/stock.xlsx"]),
         ("pelican", []),
         ("zebra", []),
     ],
@@ -181,7 +187,7 @@ def test_a_query_without_words_finds_nothing(client, query):
 def test_the_note_is_there_only_when_something_was_skipped(client):
     assert "note" not in search(client, "quince type:txt")
     note = search(client, "quince")["note"]
-    assert "start of 1 huge file" in note and "1 unreadable file" in note
+    assert "start of 2 huge files" in note and "1 unreadable file" in note
     assert "filters skip every file" in search(client, "quince in:nowhere")["note"]
 
 
@@ -215,6 +221,8 @@ def test_fetch_gives_a_file_that_fits_whole_by_id_or_by_path(server, client):
         },
     }
     assert fetch(client, search(client, "quince")["results"][0]["id"])["text"] == "quince"
+    assert fetch(client, search(client, "osprey")["results"][0]["id"])["text"].startswith("osprey")
+    assert fetch(client, search(client, "empty")["results"][0]["id"])["text"] == ""
 
 
 def test_fetch_gives_the_part_around_a_passage_of_a_long_file(client):

@@ -94,7 +94,7 @@ class Workspace:
                 self.documents.cache.give_way()
                 self.searcher.tend(closing_down)
                 if self._library or time.monotonic() > settled_at:
-                    self.library().index.tend(closing_down)
+                    self.library().tend(closing_down)
             except Exception:
                 log.exception("upkeep failed")
                 closing_down.wait(60)

@@ -74,7 +74,7 @@ class RankedIndex:
         try:
             return time.time() - (self._folder / LOOKED).stat().st_mtime
         except OSError:
-            return math.inf
+            return 0  # the first look has only just ended
 
     def tend(self, closing_down: threading.Event) -> None:
         """Call it a few times a second, from one thread."""

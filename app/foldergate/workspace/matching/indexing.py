@@ -60,13 +60,11 @@ def _read(path: str, source: Source) -> tuple[Coverage, list[Passage]]:
     if is_cut and not source.document:
         text = text[: _START_OF_DATA if is_data else MIB]
     sections = _sections(path, source, text)
-    found = passages_of(text, sections)
+    found = list(islice(passages_of(text, sections), _MOST_PASSAGES + 1))
+    passages = found[:_MOST_PASSAGES]
     if suffix_of(path) in _SHEETS and len(text) > _LONGEST_DATA:
-        found = _start_of_each_sheet(found)
-    passages = list(islice(found, _MOST_PASSAGES))
-    last_line = passages[-1].last if passages else 0
-    has_gaps = sum(len(passage.text) for passage in passages) < len(text) / 2 and len(text) > _LONGEST_DATA
-    if is_cut or has_gaps or last_line <= text.rstrip().count("\n") > 0:
+        passages = list(_start_of_each_sheet(passages))
+    if is_cut or len(passages) < len(found):
         return Coverage.START, passages or [NO_TEXT]
     return Coverage.NO_SCANS if source.unread_pages else Coverage.WHOLE, passages or [NO_TEXT]
 

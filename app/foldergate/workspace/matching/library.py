@@ -33,6 +33,14 @@ class Library:
         # More at once would be no faster, and each takes memory in proportion to the index.
         self.scoring = threading.BoundedSemaphore(4)
 
+    def tend(self, closing_down: threading.Event) -> None:
+        """Call it a few times a second, from one thread."""
+        self.index.tend(closing_down)
+        if self._recent:
+            snapshot = self.index.snapshot()
+            with self._lock:
+                self._recent = {key: future for key, future in self._recent.items() if not snapshot.has_read(*key)}
+
     def recent(self, file: Found) -> Future[Segment] | None:
         """The segment that holds this version of the file, if a search has had it read."""
         return self._recent.get((file.path, file.stamp))

@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import islice
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from foldergate.disk.files import open_regular
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.paths import is_within, outermost
-from foldergate.disk.walk import Category
+from foldergate.disk.walk import Category, Walker, is_gone
 from foldergate.index.client import FEWEST_FILES
 from foldergate.index.ranked.building import Found, batches, is_slow
 from foldergate.index.ranked.collection import Collection, Mask
@@ -19,9 +19,9 @@ from foldergate.workspace.call import FileCall
 from foldergate.workspace.matching.library import Library
 from foldergate.workspace.search.selection import meet_denied_folders
 
-# Both count from the start of the search. Together they keep it under two seconds while an index is being built.
+# These keep a search under two seconds while an index is being built.
 _WALK_SECONDS = 0.6
-_READ_SECONDS = 1.2
+_READ_SECONDS = 1.2  # from its start
 _MOST_BATCHES = 8  # that one search starts to read
 _MOST_PENDING = 500  # that one search looks at
 _MOST_AWAITED = 20
@@ -44,7 +44,7 @@ class CurrentFiles:
         tops = self._to_walk(changed)
         tops += meet_denied_folders(call, handles, self._snapshot.folders_by_inode, tops)
         pending = islice((path for path in self._snapshot.pending if not is_slow(path)), _MOST_PENDING)
-        self.look_again([*tops, *pending], self._started + _WALK_SECONDS)
+        self._look_at([*tops, *pending], time.monotonic() + _WALK_SECONDS)
 
     def files(self) -> tuple[Collection, Mask, int]:
         """A collection, which of its files count, and how many more the caller may read that are not read yet."""
@@ -70,50 +70,66 @@ class CurrentFiles:
                 # Opening makes a network share check its attributes, which asking for them alone does not.
                 opened = open_regular(self._handles.open(folder), name, file.holder)
             except OSError:
-                opened = None
-            if opened is None:
-                gone.add(file.holder)
+                gone.add(self._first_missing(file.holder))
                 continue
-            with opened:
-                if not self._may_read(file):
+            with opened or nullcontext():
+                if opened is None or not self._may_read(file):
                     gone.add(file.holder)
                 elif opened.stamp.number != file.stamp and file.holder not in self._changed:
                     changed.add(file.holder)
         for path in gone | changed:
             self._forget(path)
-        self.look_again(sorted(changed), self._call.deadline)
+        self._look_at(sorted(changed), self._call.deadline)
         return not gone and not changed
 
-    def look_again(self, tops: list[str], until: float) -> None:
+    def _first_missing(self, path: str) -> str:
+        """The outermost folder on the way to a file that cannot be opened, or else the file.
+
+        Leaving out all of a folder at once spares ranking afresh for each ten of its files.
+        """
+        names = path.split("/")
+        for count in range(self._call.tree.has_named_roots, len(names)):
+            folder = "/".join(names[:count])
+            try:
+                self._handles.open(folder)
+            except OSError as error:
+                if not is_gone(error):
+                    self.unreachable.add(folder)
+                return folder
+        return path
+
+    def _look_at(self, tops: list[str], until: float) -> None:
         """Walk these paths, and read the files that differ from the snapshot."""
         walker = self._call.walker(self._handles, include_ignored=False)
         found: list[Found] = []
         for top in outermost(tops):
             if top and not self._call.rights.can_enter(top):
                 continue
-            is_same = []
-            for path, kind in walker.walk(top, even_if_ignored=False):
-                if time.monotonic() > until:
-                    self.is_unfinished = True
-                    break
-                if kind is Category.UNREADABLE:
-                    self.unreachable.add(path)
-                elif kind is Category.FILE and self._call.rights.can_read(path):
-                    with suppress(OSError):
-                        file = Found.of(path, self._handles.status(path))
-                        span = self._snapshot.span(path)
-                        if self._snapshot.has_read(path, file.stamp):
-                            is_same.append(span)
-                        else:
-                            self._is_current[span] = False
-                            found.append(file)
-            else:
-                self._is_current[self._snapshot.span(top)] = False
-                for span in is_same:
-                    self._is_current[span] = True
-                continue
-            break
+            if not self._compare(walker, top, until, found):
+                self.is_unfinished = True
+                break
         self._read(found)
+
+    def _compare(self, walker: Walker, top: str, until: float, found: list[Found]) -> bool:
+        """Add the files under `top` that the snapshot has not read as they are now. False if the time ran out."""
+        unchanged = []
+        for path, kind in walker.walk(top, even_if_ignored=False):
+            if time.monotonic() > until:
+                return False
+            if kind is Category.UNREADABLE:
+                self.unreachable.add(path)
+            elif kind is Category.FILE and self._call.rights.can_read(path):
+                with suppress(OSError):
+                    file = Found.of(path, self._handles.status(path))
+                    if self._snapshot.has_read(path, file.stamp):
+                        unchanged.append(path)
+                    else:
+                        self._is_current[self._snapshot.span(path)] = False
+                        found.append(file)
+        self._is_current[self._snapshot.span(top)] = False  # which leaves out those that are gone
+        for path in unchanged:
+            self._is_current[self._snapshot.span(path)] = True
+        return True
 
     def _to_walk(self, changed: list[str]) -> list[str]:
         """A large network share is too slow to walk, so there the index's last look has to do."""
@@ -154,5 +170,5 @@ class CurrentFiles:
 
     def _forget(self, path: str) -> None:
         self._is_current[self._snapshot.span(path)] = False
-        self._changed.pop(path, None)
-        self._reading.pop(path, None)
+        self._changed = {other: file for other, file in self._changed.items() if not is_within(other, path)}
+        self._reading = {other: future for other, future in self._reading.items() if other in self._changed}
