@@ -7,8 +7,6 @@ from sqlalchemy import text
 
 from foldergate.access import audit
 from foldergate.access.record import CallRecord
-from foldergate.store.tables.audit import audit as audit_table
-from foldergate.store.tables.audit import audit_ends
 from tests.support.client import ERAS, LEGACY, RpcError, request_parts
 from tests.support.load import load, tool_request
 from tests.support.site import ALLOW_ALL, NO_LIMITS
@@ -176,23 +174,6 @@ def test_details_are_shown_and_cannot_be_taken_off_a_row(site):
     assert "user=alice" in site.cli("audit", "list")
     tamper(site.store(), "UPDATE audit SET details = ''")
     assert "row 1 was changed" in site.run("audit", "verify").stderr
-
-
-@pytest.mark.both_stores
-def test_rows_from_before_there_were_details_still_show_and_verify(site):
-    store = site.store()
-    row = CallRecord("admin/token-create", reason="grant 1f of alice").row()
-    del row["details"]
-    with store.write() as connection:
-        mac = store.chain.mac(store.chain.link_after(b""), (1, *row.values()))
-        connection.execute(audit_table.insert().values(id=1, mac=mac, details="", **row))
-        connection.execute(
-            audit_ends.update().where(audit_ends.c.name == "end").values(row_id=1, link=store.chain.link_after(mac))
-        )
-    tamper(store, "ALTER TABLE audit DROP COLUMN details; UPDATE alembic_version SET version_num = '0005'")
-    site.token("bob")
-    assert "ok (grant 1f of alice)" in site.cli("audit", "list")
-    assert site.cli("audit", "verify").startswith("OK: 2 rows")
 
 
 def test_later_calls_do_not_heal_a_trail_that_was_cut(site):

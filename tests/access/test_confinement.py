@@ -149,7 +149,7 @@ def test_every_answer_is_the_same_whether_or_not_a_denied_file_exists(client, sh
 def test_the_trail_holds_the_true_reason(client, shared_site):
     client.error("read_file", file_path="to-denied")
     last = shared_site.audit("--denied")[-1]
-    assert last["paths"] == ["to-denied"]
+    assert last["paths"][0] == "to-denied"
     assert "denied by rule 2 (hr/**)" in last["reason"]
 
 

@@ -201,6 +201,7 @@ def test_the_files_that_were_shown_are_in_the_audit_trail_and_the_question_is_no
     search(client, "hexagon")
     row = server.site.last_success()
     assert (row["operation"], row["paths"]) == ("search", ["docs/stock.xlsx"])
+    assert row["access"] == ["shown"]
     assert "hexagon" not in json.dumps(row) + server.log
 
 

@@ -21,7 +21,7 @@ USUAL = [
     "memory",
 ]
 # These take minutes and compare with no peer, so they run only when named.
-ON_REQUEST = ["million", "soak", "fuzz"]
+ON_REQUEST = ["million", "soak", "fuzz", "trail"]
 # These measure on a public data set, whose folder follows the name.
 WITH_FOLDER = ["scifact", "financebench"]
 

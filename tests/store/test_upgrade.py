@@ -69,6 +69,15 @@ def test_the_operator_has_the_same_trail_and_every_version(site, released):
     )
 
 
+def test_a_files_story_holds_the_releases_rows_and_the_later_ones(site, released):
+    site.cli("history", "restore", "plan.txt")
+    story = [(row["user"], row["operation"], row["access"]) for row in site.audit("--file", "plan.txt")]
+    assert story[:2] == [("alice", "edit_file", ["changed"]), ("bob", "edit_file", ["changed"])]
+    assert story[-1] == ("(operator)", "history restore", ["changed"])
+    assert "ok (password)" in site.cli("audit", "list")
+    assert site.cli("audit", "verify").startswith("OK")
+
+
 def test_users_keep_their_passwords_tokens_and_versions(site, released):
     server = site.serve("--writable")
     clients = {name: server.client(token=token) for name, token in released["tokens"].items()}

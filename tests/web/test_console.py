@@ -37,7 +37,7 @@ who = ["bob"]
 requests_per_minute = 7
 bytes_per_hour = "1MiB"
 """
-PAGES = ["", "/audit", "/audit.csv", "/audit.jsonl", "/clients", "/access?user=alice&path=a.txt"]
+PAGES = ["", "/audit", "/audit.xlsx", "/audit.csv", "/audit.jsonl", "/clients", "/access?user=alice&path=a.txt"]
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
@@ -116,7 +116,7 @@ def test_paging_and_export_miss_no_row(server, admin):
     add_to_trail(server.site, [CallRecord("read_file", f"busy{n % 50}", paths=[f"f{n}"]) for n in range(6000)])
     page, seen = admin.get("/console/audit?user=busy7"), []
     while page:
-        seen += [row[2].split()[-1] for row in table_of(page)]
+        seen += [row[2].split()[1] for row in table_of(page)]
         page = next_page(admin, page)
     assert seen == [f"f{n}" for n in reversed(range(7, 6000, 50))]
 

@@ -103,7 +103,7 @@ def test_what_is_denied_looks_missing_and_is_not_listed(server, browser):
     assert "hr" not in text_of(browser.get("/files/")).split()
     assert "private" not in browser.get("/files/team/").text
     recorded = [(row["paths"], row["outcome"]) for row in server.site.audit() if row["operation"] == "files"]
-    assert (["hr/pay.txt"], "denied") in recorded and recorded[-1] == (["team"], "ok")
+    assert (["hr/pay.txt"], "denied") in recorded and recorded[-1] == (["team", "team/guide.md"], "ok")
 
 
 def test_pages_count_against_the_persons_limits_and_follow_their_tools(server):

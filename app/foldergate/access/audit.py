@@ -1,23 +1,19 @@
-"""The audit trail: appending to it, reading it, verifying it and pruning it."""
+"""The audit trail: appending to it, verifying it and pruning it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
 from sqlalchemy import Connection, Row, bindparam, select, text
 from sqlalchemy.exc import NoResultFound
 
-from foldergate.access.patterns import PathPatterns, folded
-from foldergate.access.record import printable
-from foldergate.errors import Outcome, Refusal
+from foldergate.access import path_index
 from foldergate.store.database import Store
 from foldergate.store.prepared import Prepared
 from foldergate.store.tables.audit import audit, audit_ends
 
-REFUSED = (Outcome.DENIED, Outcome.LIMITED, Outcome.UNAUTHORIZED)
 _PAGE = 5000
-_SHOWN = {str(column.name).removesuffix("_name"): column.name for column in audit.c if column.name != "mac"}
+_PRUNED_AT_ONCE = 1000  # calls wait meanwhile
 
 _END = audit_ends.c.name == "end"
 _START = audit_ends.c.name == "start"
@@ -52,57 +48,10 @@ def append(store: Store, connection: Connection, rows: Sequence[Mapping[str, Any
 
 
 def _mac(store: Store, link: bytes, values: Sequence[object]) -> bytes:
-    """The last value is the details. Empty ones are left out, as rows from before that column were signed without."""
-    return store.chain.mac(link, values[:-1] if values[-1] == "" else values)
-
-
-def explanation(row: Mapping[str, Any]) -> str:
-    """The reason and the details of a row from `find`, on one line."""
-    details = [f"{name}={value}" for name, value in row["details"].items() if value != row["reason"]]
-    return ", ".join(filter(None, [row["reason"], *details]))
-
-
-@dataclass(frozen=True)
-class Filter:
-    user: str | None = None
-    path: str | None = None  # a pattern as in a rule, or a base name at any depth
-    since: float | None = None
-    refused: bool = False
-    before_id: int | None = None
-    after_id: int | None = None
-
-
-def find(store: Store, wanted: Filter, *, newest_first: bool = False) -> Iterator[dict[str, Any]]:
-    """The matching rows. No transaction stays open while the caller works on one."""
-    query = select(audit).order_by(audit.c.id.desc() if newest_first else audit.c.id).limit(_PAGE)
-    if wanted.user is not None:
-        query = query.where(audit.c.user_name == printable(wanted.user))
-    if wanted.since is not None:
-        query = query.where(audit.c.time >= wanted.since)
-    if wanted.refused:
-        query = query.where(audit.c.outcome.in_(REFUSED))
-    if wanted.before_id is not None:
-        query = query.where(audit.c.id < wanted.before_id)
-    if wanted.after_id is not None:
-        query = query.where(audit.c.id > wanted.after_id)
-    pattern = wanted.path if not wanted.path or "/" in wanted.path else f"**/{wanted.path}"
-    try:
-        patterns = PathPatterns([(printable(pattern), "match")], folded) if pattern else None
-    except ValueError as error:
-        raise Refusal(str(error)) from None
-
-    page = query
-    while True:
-        with store.read() as connection:
-            rows = connection.execute(page).mappings().all()
-        for row in rows:
-            paths = row["paths"].split("\n") if row["paths"] else []
-            if patterns is None or any(map(patterns.covering, paths)):
-                details = orjson.loads(row["details"] or "{}")
-                yield {name: row[column] for name, column in _SHOWN.items()} | {"paths": paths, "details": details}
-        if len(rows) < _PAGE:
-            return
-        page = query.where(audit.c.id < rows[-1]["id"] if newest_first else audit.c.id > rows[-1]["id"])
+    """The last two values are from columns that came later. Earlier rows were signed without, and have them empty."""
+    if values[-1] == "":
+        values = values[:-2] if values[-2] == "" else values[:-1]
+    return store.chain.mac(link, values)
 
 
 def verify(store: Store) -> tuple[int, int, str]:
@@ -129,15 +78,17 @@ def prune(store: Store, before: float) -> int:
         with store.write(durable=False) as connection:
             store.lock(connection, "audit pruning")
             first_id, link = _start(store, connection)
-            last_id = first_id
-            with connection.execute(select(audit).order_by(audit.c.id).limit(_PAGE)) as rows:
+            last_id, pruned = first_id, []
+            with connection.execute(select(audit).order_by(audit.c.id).limit(_PRUNED_AT_ONCE)) as rows:
                 for row in rows:
                     if row.time >= before:
                         break
                     link = _follow(store, row, last_id, link)
                     last_id = row.id
+                    pruned.append(row)
             if last_id == first_id:
                 return removed
+            path_index.forget(store, connection, pruned)
             connection.execute(audit.delete().where(audit.c.id <= last_id))
             start = {"row_id": last_id, "link": link, "seal": store.chain.seal(last_id, link)}
             connection.execute(audit_ends.update().where(_START).values(start))

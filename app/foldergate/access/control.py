@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from foldergate.access import audit
+from foldergate.access import audit, path_index
 from foldergate.access.audit_writer import AuditWriter, NotRecorded
 from foldergate.access.caller import Caller
 from foldergate.access.limiter import Bucket, Limiter, OverLimit
@@ -50,6 +50,7 @@ class AccessControl:
             self.every(0.25, policies.poll)
         self.every(60, self._each_minute)
         self.every(HOUR, self._prune)
+        self.every(20, self._index_paths)
 
     def every(self, seconds: float, chore: Callable[[], object]) -> None:
         """Run `chore` at the start and then at intervals; in a thread unless it is a coroutine function."""
@@ -97,6 +98,9 @@ class AccessControl:
     async def _each_minute(self) -> None:
         self.limiter.forget_idle()
         await self.audit_writer.flush_repeats()
+
+    def _index_paths(self) -> None:
+        path_index.catch_up(self.store, seconds=2)
 
     def _prune(self) -> None:
         self.counter.forget_idle()

@@ -3,12 +3,14 @@
 import random
 import re
 import time
+from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
 import orjson
 
+from foldergate.access.kinds import LASTING, RANKS, Kind
 from foldergate.errors import Outcome, Refusal
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -71,6 +73,17 @@ class CallRecord:
     has_changed_files: bool = False
     request_id: str = field(default_factory=new_request_id)
     time: float = field(default_factory=time.time)
+    # What happened to the paths. One that is not here was only named, unless it is a link to one that is.
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)  # the path reached, by the path asked
+    moves: tuple[tuple[str, str], ...] = ()
+
+    def note(self, kind: Kind, paths: Iterable[str]) -> None:
+        """Add paths, and what happened to them."""
+        for path in paths:
+            self.paths.append(path)
+            if path not in self.kinds or RANKS[kind] > RANKS[self.kinds[path]]:
+                self.kinds[path] = kind
 
     def refuse(self, refusal: Refusal) -> None:
         self.outcome, self.reason = refusal.outcome, refusal.reason
@@ -79,6 +92,7 @@ class CallRecord:
 
     def row(self) -> dict[str, str | int | float]:
         """The record as it stands now, in the order of the audit table's columns."""
+        paths = dict.fromkeys(self.paths)
         return {
             "time": round(self.time, 6),
             "request_id": self.request_id,
@@ -86,7 +100,7 @@ class CallRecord:
             "client": printable(self.client),
             "address": printable(self.address[:100]),
             "operation": printable(self.operation[:200]),
-            "paths": "\n".join([printable(path[:_LONGEST_TEXT]) for path in dict.fromkeys(self.paths)]),
+            "paths": "\n".join([printable(path[:_LONGEST_TEXT]) for path in paths]),
             "outcome": str(self.outcome),
             "reason": printable(self.reason[:_LONGEST_TEXT]),
             "bytes_in": self.bytes_in,
@@ -96,7 +110,19 @@ class CallRecord:
             "version_before": self.version_before,
             "version_after": self.version_after,
             "details": _as_json(self.details) if self.details else "",
+            "access": self._access(paths),
         }
+
+    def _access(self, paths: Iterable[str]) -> str:
+        """The column that `accesses_of` reads."""
+        words: list[str] = [self.kinds.get(self.links.get(path, path), "named") for path in paths]
+        if self.outcome != Outcome.OK:
+            failure = "denied" if self.outcome == Outcome.DENIED else "named"
+            words = [word if word in LASTING else failure for word in words]
+        if self.moves:
+            places = {path: place for place, path in enumerate(paths)}
+            words += [f"{places[old]}>{places[new]}" for old, new in self.moves if old in places and new in places]
+        return " ".join(words)
 
 
 # Lets the code that writes to the disk, which knows nothing of callers, set `has_changed_files`.

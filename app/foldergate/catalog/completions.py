@@ -19,6 +19,7 @@ def complete_path(view: View, typed: str) -> types.Completion:
     entries = view.entries(folder.path) if folder.kind == "folder" else []
     start = folded(start)
     matches = [entry for entry in entries if folded(show(entry.name)).startswith(start)]
+    view.note_listed(entry.path for entry in matches[:_MOST])
     values = [f"{folder_text}/{name_of(entry)}" if folder_text else name_of(entry) for entry in matches[:_MOST]]
     return types.Completion(values=values, total=len(matches), has_more=len(matches) > _MOST)
 

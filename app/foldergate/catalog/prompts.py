@@ -22,6 +22,7 @@ def _review_file(view: View, file_path: str) -> str:
     with view.open(file_path) as file:
         file.text()  # refuses a file that has no lines to review
         name = show(file.path)
+    view.note_left_out([file.path])
     return (
         f"Review the file {name}. Read it with the read_file tool, to its end. Then give:\n"
         "1. A short summary of what it does.\n"

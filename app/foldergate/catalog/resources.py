@@ -92,6 +92,7 @@ def list_resources(view: View, cursor: str | None) -> types.ListResourcesResult:
         for uri, resource in _FIXED.items()
         if not after
     ]
+    view.note_listed(entry.path for entry in page[:_PAGE])
     next_cursor = os.fsencode(page[_PAGE - 1].name).hex() if len(page) > _PAGE else None
     return types.ListResourcesResult(resources=[*fixed, *map(_resource, page[:_PAGE])], next_cursor=next_cursor)
 

@@ -10,7 +10,6 @@ from anyio import to_thread
 from sqlalchemy import ColumnElement
 from starlette.responses import Response
 
-from foldergate.access import audit
 from foldergate.access.caller import Caller
 from foldergate.access.policy import ACTIONS
 from foldergate.access.record import CallRecord
@@ -21,7 +20,7 @@ from foldergate.auth.users import groups_of, is_local
 from foldergate.errors import Denied, Refusal, TimedOut
 from foldergate.store.tables.identity import grants
 from foldergate.web.context import RequestContext, page, redirect
-from foldergate.web.search import search_trail
+from foldergate.web.recent import recent_activity
 from foldergate.web.sign_in import start_session
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
@@ -29,7 +28,6 @@ from foldergate.workspace.view import View
 _MOST_PLACES = 40
 # A rule such as **/*.md makes every folder a candidate, and the page must not keep Revoke waiting.
 _PLACES_SECONDS = 1
-_RECENT_ROWS = 20
 NOTICES = {
     "revoked": "Revoked. Its tokens have stopped working.",
     "password": "Your password is set. Your clients stay connected; revoke any that you do not know.",
@@ -84,8 +82,6 @@ def _account(context: RequestContext) -> Response:
         cut = "The search for what you can read stopped early. Your assistant may find more."
     except Refusal as refusal:
         cut = str(refusal)
-    # The name may have been somebody else's before.
-    own_calls = audit.Filter(user=context.name, since=context.user.created_at)
     audit_event(context.store, context.record)  # the page names files
     return context.render(
         "account.html",
@@ -94,7 +90,7 @@ def _account(context: RequestContext) -> Response:
         places=places[:_MOST_PLACES],
         places_cut=cut,
         grants=newest_grants(context.store, grants.c.user_name == context.name, is_live()),
-        recent=search_trail(context.store, own_calls, _RECENT_ROWS, seconds=0.3, without="account"),
+        recent=recent_activity(context.store, context.name, context.user.created_at),
         takes_password=_takes_password(context),
         shortest=SHORTEST,
     )

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 import jinja2
 
-from foldergate.access.audit import explanation
+from foldergate.access.record import printable
+from foldergate.access.trail import explanation
 from foldergate.auth.redirects import is_on_device
 from foldergate.catalog.links import address_of
 from foldergate.workspace.amounts import show_size
@@ -50,7 +51,7 @@ templates = jinja2.Environment(
     auto_reload=False,
 )
 templates.filters |= {"moment": moment, "relative": relative, "size": show_size, "number": "{:,.0f}".format}
-templates.filters |= {"destination": destination, "explanation": explanation}
+templates.filters |= {"destination": destination, "explanation": explanation, "printable": printable}
 templates.filters |= {"shown": show, "minute": minute}
 templates.globals["address_of"] = address_of
 templates.tests["figure"] = _FIGURE.fullmatch

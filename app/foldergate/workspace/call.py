@@ -176,9 +176,15 @@ class FileCall:
         self.record.paths.append(aim.text)
         paths = [aim.text] if aim.is_exact else self._readings(aim.text)
         path = self.record.paths[noted] = paths[0] if len(paths) == 1 else self._likeliest(paths)
-        location = self._resolve(path, aim.follow)
+        try:
+            location = self._resolve(path, aim.follow)
+        except Hidden as hidden:
+            if hidden.target:
+                self.record.note("denied", [hidden.target])
+            raise
         if location.path != path:
             self.record.paths.append(location.path)
+            self.record.links[path] = location.path
         return location
 
     def _enter_container(self, aim: Aim, location: Location) -> None:

@@ -47,6 +47,7 @@ class Content:
         self.kind = kind_of(file.path, self._head)
         self.is_earlier = isinstance(file, HeldFile)  # a version from the history, which OCR and member paths miss
         self.has_ocr = call.workspace.recogniser.is_on and not self.is_earlier
+        call.record.note("shown", [file.path])
 
     @property
     def is_picture(self) -> bool:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import posixpath
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +21,11 @@ _MOST_LINKS = 40
 
 
 class Hidden(Exception):
-    """The path must answer as a missing one. The message is the true reason, for the audit opened."""
+    """The path must answer as a missing one. The message is the true reason, for the audit trail."""
+
+    def __init__(self, reason: str, target: str = "") -> None:
+        super().__init__(reason)
+        self.target = target  # the denied path that a link led to
 
 
 @dataclass(slots=True)
@@ -117,7 +122,7 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
                 names = [name, *reversed(ahead)]
                 is_under_file = bool(ahead) and status is not None and stat.S_ISREG(status.st_mode)
                 if ahead:
-                    path, status = join(folder, "/".join(names)), None
+                    path, status, ahead = join(folder, "/".join(names)), None, []
                     _check(rights, path, asked)
                 elif status is not None and stat.S_ISDIR(status.st_mode):
                     meet(path, handle, name)
@@ -125,6 +130,10 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
         handle, folder = opened[-1]
         _check(rights, folder, asked)
         return Location(root, asked, folder, handle, ["."], os.fstat(opened.pop()[0]))
+    except Hidden as hidden:
+        if hidden.target:  # the way was closed at a folder, but it is the file beyond that was wanted
+            hidden.target = posixpath.normpath("/".join([hidden.target, *reversed(ahead)]))
+        raise
     except OSError as error:
         # An error from the disk shows that something is there, so only a caller who may read the path is told.
         denial = rights.denial("read", asked) or rights.denial("read", join(opened[-1][1], name))
@@ -140,7 +149,7 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
 def _check(rights: Rights, path: str, asked: str) -> None:
     if path and not rights.can_enter(path):
         reason = rights.denial("read", path)
-        raise Hidden(reason if path == asked else f"leads to {path}: {reason}")
+        raise Hidden(str(reason)) if path == asked else Hidden(f"leads to {path}: {reason}", path)
 
 
 def _status(folder: int, name: str) -> os.stat_result | None:

@@ -110,6 +110,7 @@ class Hit(NamedTuple):
 class Matches:
     hits: list[Hit] = field(default_factory=list)  # in the order found, which with `from_end` is backwards
     passed: int = 0  # hits before the offset
+    passed_files: list[str] = field(default_factory=list)
     # These two are whole only if the search ran to its end.
     searched: int = 0
     skipped: Skipped = field(default_factory=Skipped)

@@ -104,6 +104,7 @@ class Tables:
 
     def _opened(self, path: str) -> OpenFile:
         with self._call.clear(Aim(path)) as location:
+            self._call.record.note("shown", [location.path])
             return self._open.enter_context(self._call.open_at(location))
 
     def _matching(self, glob: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The one door. Tools, resources, prompts and pages reach served files only through a View, and get plain data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from foldergate.access.policy import Access
@@ -103,7 +103,9 @@ class View:
         return sorted(self.walk(folder))
 
     def list_folder(self, path: str, depth: int, offset: int, limit: int, *, include_ignored: bool = False) -> Page:
-        return listing.list_folder(self._call, path, depth, offset, limit, include_ignored)
+        page = listing.list_folder(self._call, path, depth, offset, limit, include_ignored)
+        self.note_listed(entry.path for entry in page.entries[:limit])
+        return page
 
     def open(self, path: str, version: str = "") -> Content:
         """The file as it is, or a version of it that the history keeps."""
@@ -117,7 +119,9 @@ class View:
         return Tables(self._call, request)
 
     def find(self, scope: Scope, offset: int, limit: int, *, newest_first: bool = False) -> Page:
-        return by_name.find(self._call, scope, offset, limit, newest_first=newest_first)
+        page = by_name.find(self._call, scope, offset, limit, newest_first=newest_first)
+        self.note_listed(entry.path for entry in page.entries[:limit])
+        return page
 
     def search(self, scope: Scope, query: Query, offset: int, limit: int) -> Matches:
         return by_content.search(self._call, scope, query, offset, limit)
@@ -130,13 +134,25 @@ class View:
 
     def note_shown(self, paths: list[str]) -> None:
         """Add to the audit record the files whose content a page of search results shows."""
-        self._call.record.paths += dict.fromkeys(paths)
+        self._call.record.note("shown", paths)
+
+    def note_listed(self, paths: Iterable[str]) -> None:
+        """The same for names alone. `list_folder` and `find` note their own."""
+        self._call.record.note("listed", paths)
+
+    def note_left_out(self, paths: Iterable[str]) -> None:
+        """Take back what `open`, `list_folder` or `find` noted, for paths that the answer does not show after all."""
+        record = self._call.record
+        unlisted = {path for path in paths if record.kinds.pop(path, None) == "listed"}
+        record.paths = [path for path in record.paths if path not in unlisted]
 
     def write(self, path: str, content: str, expected_version: str = "") -> Change:
         return writing.write(self._call, path, content, expected_version)
 
     def edit(self, path: str, edit: Edit) -> Change:
-        return writing.edit(self._call, path, edit)
+        change = writing.edit(self._call, path, edit)
+        self.note_shown([change.path])  # which is all that a preview does
+        return change
 
     def may_write(self, path: str) -> bool:
         """As `decide`, for a page that asks on its own account. The path stays out of the audit record."""
@@ -193,4 +209,6 @@ class View:
 
     def undo(self, since: float, directory: str = "", *, dry_run: bool = False) -> Undo:
         """Take back the caller's own changes."""
-        return undoing.undo(self._call, self.caller.user, since, directory, dry_run=dry_run)
+        undo = undoing.undo(self._call, self.caller.user, since, directory, dry_run=dry_run)
+        self.note_listed(step.path for step in undo.steps)
+        return undo

@@ -9,7 +9,7 @@ from foldergate.catalog.search_pages import glob_advice, skipped_notes
 from foldergate.catalog.tool import Arguments, tool
 from foldergate.errors import TimedOut
 from foldergate.workspace.paths import show
-from foldergate.workspace.results import Scope, Skipped
+from foldergate.workspace.results import Entry, Scope, Skipped
 from foldergate.workspace.view import View
 
 MOST_RESULTS = 5000
@@ -36,8 +36,10 @@ def find_files(view: View, arguments: FindFiles) -> str:
     )
     page = view.find(scope, offset, limit, newest_first=arguments.newest_first)
     paths = [show(entry.path) for entry in page.entries]
+    left_out: list[Entry] = []
 
     def render(count: int) -> str:
+        left_out[:] = page.entries[count:]
         notes = skipped_notes(Skipped(gone=page.skipped.gone))
         if count < len(paths):
             notes.insert(0, f"more files: {same_call('find_files', offset=offset + count)}")
@@ -55,7 +57,9 @@ def find_files(view: View, arguments: FindFiles) -> str:
                     notes.append("include_ignored=true looks at the ignored too")
         return with_footer(paths[:count], notes)
 
-    return fitted(view.max_result_bytes, min(len(paths), limit), render)
+    text = fitted(view.max_result_bytes, min(len(paths), limit), render)
+    view.note_left_out(entry.path for entry in left_out)
+    return text
 
 
 def _case_advice(view: View, scope: Scope) -> str:

@@ -28,8 +28,10 @@ def list_changes(view: View, arguments: ListChanges) -> str:
     user = view.caller.user if arguments.user == "me" else arguments.user
     found = view.changes(arguments.directory, since, user)
     lines = [_line(event) for event in found.events[offset : offset + PAGE_EVENTS]]
+    shown: list[Event] = []
 
     def render(count: int) -> str:
+        shown[:] = found.events[offset : offset + count]
         notes = []
         if (rest := len(found.events) - offset - count) > 0:
             notes.append(f"{rest:,} more: {same_call('list_changes', offset=offset + count)}")
@@ -40,7 +42,9 @@ def list_changes(view: View, arguments: ListChanges) -> str:
         notes += beyond_history(since, view.settings.history.retention_days)
         return with_footer(lines[:count], notes)
 
-    return fitted(view.max_result_bytes, len(lines), render)
+    text = fitted(view.max_result_bytes, len(lines), render)
+    view.note_listed(path for event in shown for path in (event.path, event.source, event.now_at) if path)
+    return text
 
 
 def _line(event: Event) -> str:

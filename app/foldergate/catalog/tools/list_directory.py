@@ -31,8 +31,10 @@ def listing(view: View, dir_path: str, depth: int = 1, offset: int = 0, include_
     page = view.list_folder(dir_path, depth, offset, PAGE_ENTRIES, include_ignored=include_ignored)
     entries, skipped, timed_out = page.entries, page.skipped, page.stopped_at is not None
     lines = [_line(entry) for entry in entries[:PAGE_ENTRIES]]
+    left_out: list[Entry] = []
 
     def render(count: int) -> str:
+        left_out[:] = entries[count:]
         notes = ["ran out of time"] if timed_out else []
         if timed_out or count < len(entries):
             options = {"depth": depth if depth > 1 else None, "include_ignored": include_ignored or None}
@@ -46,7 +48,9 @@ def listing(view: View, dir_path: str, depth: int = 1, offset: int = 0, include_
             notes.append(f"skipped {skipped.unreadable_folders} folders that the server cannot open")
         return with_footer(lines[:count], notes)
 
-    return fitted(view.max_result_bytes, len(lines), render)
+    text = fitted(view.max_result_bytes, len(lines), render)
+    view.note_left_out(entry.path for entry in left_out)
+    return text
 
 
 def _line(entry: Entry) -> str:

@@ -61,14 +61,15 @@ def search_files(view: View, arguments: SearchFiles) -> str:
 
     page = fitted(view.max_result_bytes, min(len(outcome.hits), limit), render)
     if shown and not fits(page, view.max_result_bytes):
-        hit, note = shown[0], "\n[the rest does not fit: use read_file]"
+        hit, advice = shown[0], "\n[the rest does not fit: use read_file]"
 
         def with_characters(count: int) -> str:
-            outcome.hits[0] = hit._replace(text=hit.text[:count] + note, context=())
+            outcome.hits[0] = hit._replace(text=hit.text[:count] + advice, context=())
             return render(1)
 
         page = fitted(view.max_result_bytes, len(hit.text), with_characters)
-    view.note_shown([hit.path for hit in shown])
+    note = view.note_listed if arguments.files_only else view.note_shown
+    note([hit.path for hit in shown])
     return page
 
 

@@ -29,8 +29,22 @@ audit = Table(
     Column("version_after", Text, nullable=False),
     # A JSON object, or empty. It stays text, since the chain covers its very bytes.
     Column("details", Text, nullable=False),
+    # What happened to each path, as access/kinds.py reads it. Empty in rows of release 0.1.0.
+    Column("access", Text, nullable=False),
     Column("mac", LargeBinary, nullable=False),
 )
+
+# The rows that name a path, by a hash of that path. It is made from the trail alone.
+audit_paths = Table(
+    "audit_paths",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("row_id", BigInteger, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+
+# One row: the newest row of the trail that audit_paths includes.
+audit_paths_mark = Table("audit_paths_mark", metadata, Column("row_id", BigInteger, nullable=False))
 
 # Three rows: "start" stands just before the oldest row kept, "end" at the newest, and "key" tells which key is right.
 audit_ends = Table(

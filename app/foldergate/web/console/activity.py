@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Integer, Row, case, cast, func, literal_column, select
 
-from foldergate.access.audit import REFUSED
+from foldergate.access.trail import IS_CALL, REFUSED
 from foldergate.errors import Outcome
 from foldergate.store.database import Store
 from foldergate.store.tables.activity import activity, activity_mark
@@ -16,6 +16,7 @@ from foldergate.store.tables.audit import audit
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 _KEPT_SECONDS = {MINUTE: 2 * HOUR, HOUR: 31 * DAY}
 _BATCH = 50_000
+_ROWS_A_STATEMENT = 500
 _AMOUNTS = ("calls", "refused", "bytes")
 _SUMS = [cast(func.sum(activity.c[name]), BigInteger).label(name) for name in _AMOUNTS]
 
@@ -59,7 +60,7 @@ def _add_batch(store: Store) -> bool:
         # A change has two rows, its intent and its outcome.
         query = select(minute, audit.c.user_name, *sums).where(audit.c.id.between(first, last))
         found = connection.execute(
-            query.where(audit.c.outcome != Outcome.INTENT).group_by(minute, audit.c.user_name)
+            query.where(IS_CALL, audit.c.outcome != Outcome.INTENT).group_by(minute, audit.c.user_name)
         ).all()
 
     totals: dict[tuple[int, int, str], Counter[str]] = {}
@@ -77,8 +78,9 @@ def _add_batch(store: Store) -> bool:
         move = activity_mark.update().where(activity_mark.c.row_id == mark).values(row_id=last)
         if not connection.execute(move).rowcount:
             return False  # another worker has counted these
-        if rows:
-            connection.execute(insert.on_conflict_do_update(index_elements=activity.primary_key, set_=more), rows)
+        for at in range(0, len(rows), _ROWS_A_STATEMENT):  # single statements, for the reason that `audit.append` gives
+            some = insert.values(rows[at : at + _ROWS_A_STATEMENT])
+            connection.execute(some.on_conflict_do_update(index_elements=activity.primary_key, set_=more))
         for span, kept in _KEPT_SECONDS.items():
             connection.execute(activity.delete().where(activity.c.span == span, activity.c.start < now - kept))
     return bool(last == newest)

@@ -68,11 +68,13 @@ def _overview(context: RequestContext) -> Response:
         warnings=policy_warnings(context),
         periods=_PERIODS,
         chosen=chosen,
+        counted={"calls": "on", "from": f"{moment(since):%Y-%m-%dT%H:%M}"},
         is_complete=is_complete,
         bars=bars,
         top=_round_top(max(bar.calls for bar in bars)),
         everyone=everyone,
         people=len(people),
+        strangers=next((row for row in everyone if not row.user_name), None),
         usage=_usage(context, paging.cut(people[paging.offset :])),
         paging=paging,
     )

@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response, StreamingResponse
 
-from foldergate.access import audit
-from foldergate.access.patterns import segments
+from foldergate.access import trail
+from foldergate.access.kinds import LABELS
 from foldergate.auth.events import audit_event
 from foldergate.config.values import parse_duration
 from foldergate.errors import Refusal
@@ -15,22 +15,45 @@ from foldergate.web.console.paging import SIZE, whole_number
 from foldergate.web.context import RequestContext, page
 from foldergate.web.search import search_trail
 
-_FIELDS = ("user", "path", "since", "denied")
+_FIELDS = ("user", "path", "file", "kind", "from", "to", "since", "denied", "calls")
+_MOST_PATHS = 30  # a row with more has a page of its own
 
 
-def _filter(context: RequestContext, before_id: int | None = None) -> audit.Filter:
-    user, path, since, denied = (context.query.get(name, "").strip() for name in _FIELDS)
+def _filter(context: RequestContext, before_id: int | None = None) -> trail.Filter:
+    given = _filters_given(context)
+    starts = []
     try:
-        segments(path)
-        start = time.time() - parse_duration(since) if since else None
+        if "since" in given:
+            starts.append(time.time() - parse_duration(given["since"]))
+        if "from" in given:
+            starts.append(trail.start_of(given["from"]))
+        until = trail.end_of(given["to"]) if "to" in given else None
     except ValueError as error:
         raise Refusal(f"{error}.", "invalid filter") from None
-    return audit.Filter(user=user or None, path=path or None, since=start, refused=bool(denied), before_id=before_id)
+    return trail.Filter(
+        user=given.get("user"),
+        path=given.get("path"),
+        file=given.get("file"),
+        kind=given.get("kind"),
+        since=max(starts, default=None),
+        until=until,
+        refused="denied" in given,
+        calls_only="calls" in given,
+        before_id=before_id,
+    )
 
 
 def _browse(context: RequestContext) -> Response:
-    found = search_trail(context.store, _filter(context, whole_number(context, "before")), SIZE, seconds=2)
-    return context.render("console/trail.html", found=found, filters=_filters_given(context))
+    form = {"filters": _filters_given(context), "kinds": LABELS}
+    row_id = None if "before" in context.query else whole_number(context, "row")
+    try:
+        wanted = _filter(context, row_id + 1 if row_id else whole_number(context, "before"))
+    except Refusal as refusal:
+        return context.render("console/trail.html", 400, problem=str(refusal), **form)
+    found = search_trail(context.store, wanted, 1 if row_id else SIZE, seconds=2)
+    return context.render(
+        "console/trail.html", 200, found=found, is_one_row=bool(row_id), most_paths=_MOST_PATHS, **form
+    )
 
 
 def _export(context: RequestContext) -> Response:
@@ -39,7 +62,7 @@ def _export(context: RequestContext) -> Response:
     if extension not in FORMATS:
         raise Refusal(f"The trail can be exported as {' or '.join(FORMATS)}.", "unknown format")
     media_type, write = FORMATS[extension]
-    rows = audit.find(context.store, _filter(context), newest_first=True)
+    rows = trail.find(context.store, _filter(context), newest_first=True)
     context.record.details = {"format": extension, "filters": urlencode(_filters_given(context), safe="/*")}
     audit_event(context.store, context.record)
     name = time.strftime(f"foldergate-audit-%Y%m%dT%H%M%SZ.{extension}", time.gmtime())
@@ -47,7 +70,9 @@ def _export(context: RequestContext) -> Response:
 
 
 def _filters_given(context: RequestContext) -> dict[str, str]:
-    return {name: context.query[name] for name in _FIELDS if context.query.get(name)}
+    given = {name: context.query.get(name, "") for name in _FIELDS}
+    # A file's name may start or end with a space.
+    return {name: text if name == "file" else text.strip() for name, text in given.items() if text.strip()}
 
 
 ROUTES = [

@@ -65,6 +65,8 @@ def shown_of(view: View, file: Content, query: Mapping[str, str], *, may_list: b
         raise
     except Refusal as refusal:  # a damaged or encrypted file can still be downloaded
         shown.problem = str(refusal)
+    if shown.problem and not shown.has_picture:
+        view.note_left_out([file.path])
     return shown
 
 

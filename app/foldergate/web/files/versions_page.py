@@ -57,6 +57,7 @@ def _page(context: RequestContext, files: FilesCall, view: View, refused: str = 
         raise Refusal("That was a folder or a link, which has no versions to show.", "no version")
     with view.open(files.path, versions[0].version) as latest:
         path = latest.path
+    view.note_left_out([path])  # only a comparison shows content
     names = [one.version for one in versions]
     # A restore makes a version appear twice, so it takes both names to tell which change is meant.
     steps = list(zip(names, [*names[1:], ""], strict=True))

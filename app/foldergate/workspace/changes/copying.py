@@ -61,6 +61,7 @@ def copy(call: FileCall, source_path: str, destination_path: str, *, allow_wider
             raise Refusal(f"Nothing was copied: {error.strerror}.", error.strerror or "") from None
         except TimedOut:
             raise TimedOut("The call ran out of time, so nothing was copied. Copy less at once.") from None
+    call.record.note("copied", (entry.path for entry in entries))
     files = sum(entry.kind == "file" for entry in entries)
     size = sum(one.size for one in made)
     return Copy(source.path, destination.path, entries[0].kind, made[0].version, files, size, sources.left_out)

@@ -1,9 +1,11 @@
 """The commit that comes before every change: what it will destroy, and that it is about to happen."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from foldergate.access import audit
+from foldergate.access.record import CallRecord
 from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.workspace.call import FileCall
@@ -42,10 +44,11 @@ def recorded(
         change = Moving(call, location.path, moves_to.path, is_folder=location.is_folder)
     else:
         change = keeping or Keeping(call, location.path)
+    # The call's own record speaks of the change only once it is made.
+    intent = dataclasses.replace(record, paths=list(record.paths), kinds=dict(record.kinds), version_after=makes)
+    _note_change(intent, location, moves_to, inside)
     with change.begin(destroys, makes) as connection:
-        audit.append(
-            call.workspace.store, connection, [record.row() | {"outcome": Outcome.INTENT.value, "version_after": makes}]
-        )
+        audit.append(call.workspace.store, connection, [intent.row() | {"outcome": Outcome.INTENT.value}])
     unconfirmed = None
     try:
         yield
@@ -59,6 +62,7 @@ def recorded(
         record.has_changed_files = False  # the folders that a restore made on its way are gone again
         raise Refusal(f"{show(location.asked)} was not changed: {_cause(error)}.", error.strerror or "") from None
     record.version_after = makes
+    _note_change(record, location, moves_to, inside)
     # The change is made, so it must not be reported as failed. The history can find the file again by itself.
     with suppress(StoreError, Refusal):
         change.finish(journal.as_made(call, [_deed(location, destroys, makes, moves_to), *inside]))
@@ -73,6 +77,14 @@ def _deed(location: Location, destroys: Snapshot | None, makes: str, moves_to: L
     if destroys:
         return Deed("replaced" if makes else "deleted", location.path, destroys.version, makes, destroys.kind)
     return Deed("created", location.path, after=makes, new_folders=len(location.names) - 1)
+
+
+def _note_change(record: CallRecord, location: Location, moves_to: Location | None, inside: Sequence[Deed]) -> None:
+    if moves_to:
+        record.note("moved", [location.path, moves_to.path])
+        record.moves += ((location.path, moves_to.path),)
+    else:
+        record.note("changed", [location.path, *(deed.path for deed in inside)])
 
 
 def _cause(error: OSError) -> str:

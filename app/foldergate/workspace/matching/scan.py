@@ -31,6 +31,7 @@ _MOST_STRETCHES = 4
 class Findings:
     hits: list[Hit] = field(default_factory=list)
     passed: int = 0  # hits that belong to earlier pages
+    passed_files: list[str] = field(default_factory=list)
     searched: int = 0
     binary: int = 0
     gone: int = 0
@@ -120,6 +121,8 @@ def _collect(found: Findings, path: str, source: Source, matcher: Matcher, query
     elif lines:
         found.hits += _described(path, source, matcher, lines, query.context_lines)
     found.passed += passed
+    if passed:
+        found.passed_files.append(path)
 
 
 def _lines(source: Source, matcher: Matcher, pattern: str, last: int | None = None) -> Iterator[Line]:

@@ -18,6 +18,7 @@ from foldergate.workspace.search.backlog import count_unopened
 from foldergate.workspace.search.selection import Selection
 
 _FIRST_BATCH, _LARGEST_BATCH = 4, 512
+_MOST_COUNTED_FILES = 5000
 
 
 def search(call: FileCall, scope: Scope, query: Query, offset: int, limit: int) -> Matches:
@@ -36,6 +37,8 @@ def search(call: FileCall, scope: Scope, query: Query, offset: int, limit: int) 
             # The one that held the search up may lie in a container, or have been finished meanwhile.
             outcome.unopened = max(count, int(isinstance(late, StillOpening)))
             outcome.may_be_more_unopened = not is_whole or count < outcome.unopened
+    if not outcome.hits:  # the number of matches tells of their content too
+        call.record.note("counted", outcome.passed_files[:_MOST_COUNTED_FILES])
     return outcome
 
 
@@ -63,6 +66,7 @@ def _fill(outcome: Matches, call: FileCall, selection: Selection, query: Query, 
             searcher.learn(found.learned)
             outcome.hits += (hit for hit in found.hits if can_read(hit.path))
             outcome.passed += found.passed
+            outcome.passed_files += found.passed_files
             outcome.searched += found.searched
             outcome.last_done = found.last_done or outcome.last_done
             skipped.binary += found.binary

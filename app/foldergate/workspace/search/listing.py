@@ -42,6 +42,7 @@ _kept: dict[Any, _Walk] = {}
 
 def list_folder(call: FileCall, dir_path: str, depth: int, offset: int, limit: int, include_ignored: bool) -> Page:
     top = call.find_entry(dir_path)
+    call.record.note("listed", [top.path or "."])
     if (inside := members(call, top.path, depth)) is not None:
         return Page(inside[offset : offset + limit + 1], Skipped())
     if top.kind != "folder":
