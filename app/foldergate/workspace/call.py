@@ -2,11 +2,9 @@
 
 import os
 import stat
-import threading
 import time
 from collections.abc import Generator
-from contextlib import ExitStack, suppress
-from itertools import islice
+from contextlib import suppress
 from typing import NamedTuple
 
 from foldergate.access.patterns import plain
@@ -26,10 +24,6 @@ from foldergate.workspace.results import Entry
 from foldergate.workspace.rights import Rights
 from foldergate.workspace.workspace import Workspace
 
-# In a larger folder no likely name is looked for, so that a mistyped path never costs much.
-_MOST_ENTRIES_FOR_A_HINT = 10_000
-# Each thread that lists a large folder slows all other calls, so hints take turns, unless one is stuck on its disk.
-_hinting = threading.Lock()
 # Reasons for a refusal that the policy has no part in.
 NOT_FOUND, A_ROOT = "not found", "a root"
 
@@ -228,19 +222,12 @@ class FileCall:
         """The one answer for a path that is not there or that the caller may not see."""
         self.expect_slow_work()
         path = self._readings(text)[-1]
-        with ExitStack() as turn:
-            if _hinting.acquire(timeout=2):
-                turn.callback(_hinting.release)
-            message = f"No such file or folder: {show(path)}. {hint(path, self._entries_for_hint)}"
+        message = f"No such file or folder: {show(path)}. {hint(path, self.access, self._visible_in)}"
         return Denied(message, denial) if denial else Refusal(message, NOT_FOUND)
 
-    def _entries_for_hint(self, folder: str) -> list[tuple[str, Category]]:
+    def _visible_in(self, folder: str) -> Generator[tuple[str, Category]]:
         with suppress(OSError), self.folder_handles() as handles:
-            visible = (entry for entry in scan(handles, folder) if self._can_see(handles, *entry))
-            entries = list(islice(visible, _MOST_ENTRIES_FOR_A_HINT + 1))
-            if len(entries) <= _MOST_ENTRIES_FOR_A_HINT:
-                return sorted(entries)
-        return []
+            yield from (entry for entry in scan(handles, folder) if self._can_see(handles, *entry))
 
     def _readings(self, text: str) -> list[str]:
         paths = readings(text)

@@ -3,19 +3,55 @@
 import difflib
 import heapq
 import operator
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing
+from itertools import islice
 
 from foldergate.access.patterns import folded
+from foldergate.access.policy import Access
 from foldergate.disk.walk import Category
 from foldergate.workspace.paths import show
 
 _MOST_COMPARED = 100
+# In a larger folder no likely name is looked for, so that a mistyped path never costs much.
+_MOST_ENTRIES = 10_000
+_RECOUNT_SECONDS = 60
+_MOST_REMEMBERED = 256
 
 _Entry = tuple[str, Category]
+_Lister = Callable[[str], Generator[_Entry]]
+
+# Each thread that lists a large folder slows all other calls, so hints take turns, unless one is stuck on its disk.
+_hinting = threading.Lock()
+# When a folder was found too large. That is kept for each caller, since what is hidden from them must not count.
+_too_large_at: dict[tuple[Access, str], float] = {}
 
 
-def hint(path: str, visible_in: Callable[[str], list[_Entry]]) -> str:
+def hint(path: str, access: Access, visible_in: _Lister) -> str:
     """The nearest visible path. It is made from listings alone, so it tells nothing that they do not."""
+    with ExitStack() as turn:
+        if _hinting.acquire(timeout=2):
+            turn.callback(_hinting.release)
+        return _nearest(path, lambda folder: _candidates(folder, access, visible_in))
+
+
+def _candidates(folder: str, access: Access, visible_in: _Lister) -> list[_Entry]:
+    counted_at = _too_large_at.get((access, folder))
+    if counted_at is not None and time.monotonic() - counted_at < _RECOUNT_SECONDS:
+        return []
+    with closing(visible_in(folder)) as visible:
+        entries = list(islice(visible, _MOST_ENTRIES + 1))
+    if len(entries) <= _MOST_ENTRIES:
+        return sorted(entries)
+    if len(_too_large_at) >= _MOST_REMEMBERED:
+        _too_large_at.clear()
+    _too_large_at[access, folder] = time.monotonic()
+    return []
+
+
+def _nearest(path: str, visible_in: Callable[[str], list[_Entry]]) -> str:
     nearest, kind = "", Category.FOLDER
     for name in path.split("/"):
         closest = _closest(visible_in(nearest), name) if kind is Category.FOLDER else None

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from foldergate.access.patterns import plain
 from foldergate.disk.paths import join
 from foldergate.disk.tree import FOLDER_FLAGS, Root
 from foldergate.disk.walk import is_gone
 from foldergate.errors import Refusal
 from foldergate.workspace.documents.containers import Member
+from foldergate.workspace.look_alikes import look_alikes
 from foldergate.workspace.paths import show
 from foldergate.workspace.rights import Rights
 
@@ -162,10 +162,8 @@ def _status(folder: int, name: str) -> os.stat_result | None:
 
 
 def _look_alike(handle: int, folder: str, name: str, rights: Rights) -> str | None:
-    if name.isascii() and " " not in name:
-        return None
-    wanted = plain(name)
-    twins = [other for other in os.listdir(handle) if plain(other) == wanted and rights.can_enter(join(folder, other))]
+    present = (other for other in look_alikes(handle, name) if _status(handle, other))
+    twins = [other for other in present if rights.can_enter(join(folder, other))]
     return twins[0] if len(twins) == 1 else None
 
 

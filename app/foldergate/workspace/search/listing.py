@@ -36,6 +36,9 @@ class _Walk:
     stamps: dict[str, Stamp] = field(default_factory=dict)  # of the folders that were listed
     began: float = field(default_factory=time.monotonic)
 
+    def can_give(self, count: int) -> bool:
+        return (self.is_whole or len(self.entries) >= count) and time.monotonic() - self.began < _KEPT_SECONDS
+
 
 _kept: dict[Any, _Walk] = {}
 
@@ -50,8 +53,11 @@ def list_folder(call: FileCall, dir_path: str, depth: int, offset: int, limit: i
     key, end = (call.access, top.path, depth, include_ignored), offset + limit + 1
     with call.folder_handles() as handles:
         walk = _kept.pop(key, None) if offset else None
-        if not (walk and (walk.is_whole or len(walk.entries) >= end) and _is_current(walk, handles)):
-            walk = _walk(call, handles, top.path, depth, include_ignored, _READ_AHEAD * end if offset else end)
+        has_changed = walk is not None and not _is_unchanged(walk, handles)
+        if walk is None or has_changed or not walk.can_give(end):
+            # In a folder that keeps changing, what is read ahead would only be thrown away.
+            most = _READ_AHEAD * end if offset and not has_changed else end
+            walk = _walk(call, handles, top.path, depth, include_ignored, most)
         page = walk.entries[offset:end]
         if not page and not walk.is_whole:
             raise TimedOut
@@ -95,10 +101,9 @@ def _walk(call: FileCall, handles: FolderHandles, top: str, depth: int, include_
     return walk
 
 
-def _is_current(walk: _Walk, handles: FolderHandles) -> bool:
+def _is_unchanged(walk: _Walk, handles: FolderHandles) -> bool:
     with suppress(OSError):
-        is_recent = time.monotonic() - walk.began < _KEPT_SECONDS
-        return is_recent and all(_stamp(handles, path) == stamp for path, stamp in walk.stamps.items())
+        return all(_stamp(handles, path) == stamp for path, stamp in walk.stamps.items())
     return False
 
 
