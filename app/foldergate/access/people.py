@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from foldergate import globs
 from foldergate.access.caller import Caller
-from foldergate.access.patterns import folded, plain
+from foldergate.access.patterns import folded, name_regex, plain, segments
 from foldergate.config.policy import USER
 
 Groups = Mapping[str, Sequence[str]]
+_USER_MARK = "\0"  # stands for `{user}` while braces are expanded
 
 
 class People(NamedTuple):
@@ -42,6 +43,21 @@ def denied_to(user: str, patterns: Iterable[str]) -> list[str]:
 
 def for_anybody(patterns: Iterable[str]) -> list[str]:
     return [pattern.replace(USER, "?*") for pattern in patterns]
+
+
+def users_named_in(path: str, patterns: Iterable[str]) -> set[str]:
+    """At least the users whose name `{user}` in these patterns can stand for in `path`."""
+    marked = (folded(pattern.replace(USER, _USER_MARK)) for pattern in patterns if USER in pattern)
+    parts = {part for pattern in marked for names in segments(pattern) for part in names if _USER_MARK in part}
+    users = set()
+    for part in parts:
+        before, _, after = part.partition(_USER_MARK)
+        fits_before, fits_after = name_regex(before).fullmatch, name_regex(after.replace(_USER_MARK, "?*")).fullmatch
+        for name in path.split("/"):
+            starts = [at for at in range(len(name)) if fits_before(folded(name[:at]))]
+            ends = [at for at in range(1, len(name) + 1) if fits_after(folded(name[at:]))]
+            users |= {plain(name[start:end]) for start in starts for end in ends if start < end}
+    return users
 
 
 def _with_name(pattern: str, user: str) -> str:

@@ -9,7 +9,7 @@ from foldergate.access.caller import READ_SCOPE, WRITE_SCOPE, Caller
 from foldergate.access.following import Move, NamedFolders, followed
 from foldergate.access.mistakes import check_names
 from foldergate.access.patterns import LONGEST_REMEMBERED, PathPatterns, folded, plain
-from foldergate.access.people import People, denied_to, for_anybody, granted_to
+from foldergate.access.people import People, denied_to, for_anybody, granted_to, users_named_in
 from foldergate.access.readers import Readers, ReadRules
 from foldergate.access.secrets import Secrets
 from foldergate.config.policy import KEY_FILES, Action, Limits, Rule
@@ -52,7 +52,14 @@ class Policy:
         """The numbers of the rules whose own paths no longer cover a folder after its move."""
         if move.origin not in self.named_folders:
             return []
-        return [number for number, patterns in self._denies.items() if followed(patterns, move)]
+        numbers = []
+        for number, patterns in self._denies.items():
+            # `reviews/bob` that becomes `reviews/old` is still some user's folder, but no longer Bob's.
+            paths = self.rules[number].paths
+            personal = [denied_to(user, paths) for user in users_named_in(move.origin, paths)]
+            if any(followed(one, move) for one in (patterns, *personal)):
+                numbers.append(number)
+        return numbers
 
 
 class Access:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from foldergate.access.caller import Caller
 from foldergate.access.following import Move, followed
 from foldergate.access.patterns import PathPatterns, folded, plain
-from foldergate.access.people import Groups, People, denied_to, for_anybody, granted_to, names_in
+from foldergate.access.people import Groups, People, denied_to, for_anybody, granted_to, names_in, users_named_in
 from foldergate.config.policy import USER
 from foldergate.config.settings import Settings
 
@@ -61,6 +61,7 @@ class ReadRules:
 
     def __init__(self, settings: Settings, moves: frozenset[Move]) -> None:
         self._groups = settings.groups
+        self._moves = sorted(move for move in moves if not move.is_lost)
         # For each rule: its clause, the paths that it covers for all its people, and those that it covers for one.
         self._allows: list[tuple[Clause, PathPatterns, PathPatterns]] = []
         self._denies: list[tuple[Clause, PathPatterns, PathPatterns]] = []
@@ -71,11 +72,17 @@ class ReadRules:
             if "read" in rule.allow:
                 self._allows.append((clause, _compiled(common, is_deny=False), _compiled(anybody, is_deny=False)))
             if "read" in rule.deny:
-                common += [pattern for move in moves for pattern in followed(for_anybody(rule.paths), move)]
+                followers = [followed([*common, *anybody] if move.is_lost else common, move) for move in moves]
+                common += itertools.chain.from_iterable(followers)
                 self._denies.append((clause, _compiled(common, is_deny=True), _compiled(anybody, is_deny=True)))
 
     def readers(self, path: str) -> Readers:
         allows, denies = tuple(_covering(self._allows, path)), tuple(_covering(self._denies, path))
+        # Whom a `{user}` deny keeps out of a folder that has moved is told by the path that it had.
+        for move in self._moves:
+            if f"{path}/".startswith(f"{move.path}/"):
+                former = move.origin + path.removeprefix(move.path)
+                denies += tuple(one for one in _covering(self._denies, former) if one.patterns and one not in denies)
         subjects = {subject for clause in allows + denies for subject in (*clause.who, *clause.unless)}
         return Readers(allows, denies, {name: one for name, one in self._groups.items() if f"group:{name}" in subjects})
 
@@ -88,7 +95,7 @@ def lets_in(before: Readers, after: Readers, settings: Settings) -> bool:
     groups = {**before.groups, **after.groups}
     # Everybody whom these rules do not name is treated alike, so one such person stands for them all.
     names = {"(anybody)", *(name for clause in clauses for name in names_in([*clause.who, *clause.unless], groups))}
-    names |= {name for clause in clauses for name in _names_in_path(clause)}
+    names |= {name for clause in clauses for name in users_named_in(clause.path, clause.patterns)}
     names.discard("*")
     callers = [Caller(name, name.removeprefix("client:") if name.startswith("client:") else "") for name in names]
     if settings.auth.providers:  # a provider can put its people into any of the groups
@@ -101,15 +108,6 @@ def lets_in(before: Readers, after: Readers, settings: Settings) -> bool:
     clients = [name.removeprefix("client:") for name in names if name.startswith("client:")]
     callers += [caller._replace(client=client) for caller in callers if not caller.is_service for client in clients]
     return any(before.keep_out(caller) and after.include(caller) for caller in callers)
-
-
-def _names_in_path(clause: Clause) -> Iterator[str]:
-    """The users whose name `{user}` may stand for in the clause's path."""
-    for pattern in clause.patterns:
-        for part in pattern.split("/"):
-            start, found, end = part.partition(USER)
-            if found:
-                yield from (name.removeprefix(start).removesuffix(end) for name in clause.path.split("/"))
 
 
 def _covering(rules: list[tuple[Clause, PathPatterns, PathPatterns]], path: str) -> Iterator[Clause]:

@@ -12,6 +12,7 @@ from foldergate.access.following import Move, followed
 from foldergate.access.people import for_anybody
 from foldergate.access.policy import Policy
 from foldergate.access.reload import PolicySource
+from foldergate.config.policy import USER
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.tree import Tree
 from foldergate.disk.walk import Category, Walker
@@ -132,8 +133,12 @@ def _warning(policy: Policy, number: int, move: Move) -> str:
             f"so this deny now covers all of {show(move.path) if move.path else 'the served folder'}. Change the rule "
             f"to the folder's new path or, if it was deleted, run {release}"
         )
-    patterns = ", ".join(map(repr, followed(for_anybody(policy.rules[number].paths), move)))
+    paths = policy.rules[number].paths
+    if followed([pattern for pattern in paths if USER not in pattern], move):
+        remedy = f"Update the rule to name {', '.join(map(repr, followed(for_anybody(paths), move)))}"
+    else:
+        remedy = f"Make the folder's path and the rule's {USER} pattern agree again"
     return (
         f"rules[{number}].paths: {origin} was moved to {show(move.path)}, and this deny still covers it there. "
-        f"Update the rule to name {patterns} or, to open the folder on purpose, run {release}"
+        f"{remedy} or, to open the folder on purpose, run {release}"
     )
