@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.search.test_fallbacks import serve_apart
 from tests.support.site import ALLOW_ALL, NO_LIMITS, PATIENT
 
 NOT_BOB = '[[rules]]\nwho = ["bob"]\ndeny = ["read"]\npaths = ["scans/*.tif"]\n'
@@ -27,3 +28,19 @@ def test_a_folder_is_too_large_for_a_hint_only_by_what_the_caller_can_see(server
     server.site.write({f"scans/{number}.tif": "" for number in range(10_001)} | {"scans/index.txt": ""})
     assert "Did you mean" not in server.client("alice").error("read_file", file_path="scans/indx.txt")
     assert "Did you mean scans/index.txt" in server.client("bob").error("read_file", file_path="scans/indx.txt")
+
+
+def test_a_folder_that_the_server_cannot_enter_is_named_as_the_cause_to_those_whom_the_rules_allow(site):
+    site.write({"closed/bob/a.txt": "", "closed/other.txt": ""})
+    (site.root / "closed").chmod(0)
+    site.cleanup.callback((site.root / "closed").chmod, 0o755)
+    for name, target in [("mine", "closed/bob/a.txt"), ("theirs", "closed/other.txt")]:
+        (site.root / name).symlink_to(target)
+    site.configure('[[rules]]\nwho = ["bob"]\nallow = ["read"]\npaths = ["closed/bob/**", "mine", "theirs"]\n')
+    # Without capabilities, modes bind root too.
+    bob = serve_apart(site, 'set -- setpriv --bounding-set -all "$@" && command -v setpriv >/dev/null').client("bob")
+    for path in ("closed/bob/a.txt", "mine"):
+        assert f"cannot reach {path}: Permission denied" in bob.error("read_file", file_path=path)
+    assert "Permission denied" in bob.error("list_directory", dir_path="closed/bob")
+    for path in ("closed/other.txt", "theirs"):
+        assert "No such file" in bob.error("read_file", file_path=path)

@@ -136,7 +136,8 @@ def resolve(root: Root, inside: str, rights: Rights, *, follow: bool = True, res
         raise
     except OSError as error:
         # An error from the disk shows that something is there, so only a caller who may read the path is told.
-        denial = rights.denial("read", asked) or rights.denial("read", join(opened[-1][1], name))
+        reached = join(opened[-1][1], "/".join([name, *reversed(ahead)])) if name else asked
+        denial = rights.denial("read", asked) or rights.denial("read", reached)
         if denial or is_gone(error):
             raise Hidden(denial or f"unreachable: {error.strerror}") from None
         message = f"The server cannot reach {show(asked)}: {error.strerror}. Tell the server's operator."
