@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -78,10 +78,14 @@ class Selection:
             return ((path, NO_STAMP, None) for path in paths if self.covers(path))
         if self._holder:
             return iter([(self._holder, NO_STAMP, None)])
-        tasks = self._walked(requirement is not None, None if backwards else self._start_after)
-        if self._narrowing:
-            indexed = self._narrowing.files(requirement)
-            tasks = heapq.merge(indexed, tasks, key=lambda task: order(task[0])) if self._to_walk else indexed
+        walked = self._walked(requirement is not None, None if backwards else self._start_after)
+        if self._narrowing is None:
+            tasks = self._chosen(walked)
+        elif self._to_walk:
+            indexed = ((task[0], task) for task in self._narrowing.files(requirement))
+            tasks = self._chosen(heapq.merge(indexed, walked, key=lambda step: order(step[0])))
+        else:
+            tasks = self._narrowing.files(requirement)
         if backwards:
             tasks = reversed(list(tasks))
         if self._start_after is None:
@@ -102,8 +106,8 @@ class Selection:
         return order(path) < order(self._start_after) if self._backwards else order(path) > order(self._start_after)
 
     def walked_to(self) -> str | None:
-        """After a timeout without the index: a path that the caller may read, up to which all files were given."""
-        walked = () if self._narrowing else reversed(self._last_walked)
+        """After a timeout in a walk: a path that the caller may read, up to which all files were given."""
+        walked = filter(self._is_past_start, reversed(self._last_walked))
         return next((path for path in walked if self._call.rights.can_read(path)), None)
 
     def count_the_rest(self) -> int:
@@ -117,28 +121,41 @@ class Selection:
         if name := _COUNTED_AS.get(kind):
             setattr(self._skipped, name, getattr(self._skipped, name) + count)
 
-    def _walked(self, for_reading: bool, after: str | None) -> Iterator[Task]:
-        call, glob = self._call, self._glob
-        learned = call.workspace.searcher.learned
+    def _chosen(self, steps: Iterable[tuple[str, Task | None]]) -> Iterator[Task]:
+        for path, task in steps:
+            self._last_walked.append(path)
+            if task:
+                yield task
+
+    def _walked(self, for_reading: bool, after: str | None) -> Iterator[tuple[str, Task | None]]:
+        """Each path on the way, with its task if it is selected. The others tell how far the walk has come."""
+        learned = self._call.workspace.searcher.learned
         from_table = self._table.finder() if self._table and for_reading else None
         for top in self._to_walk:
             for path, kind in self._walker.walk(top, even_if_ignored=top == self._top, after=after):
-                call.check_deadline()
-                self._last_walked.append(path)
-                is_container = (
-                    glob and not glob.negated and for_reading and kind is Category.FILE and is_named_as_container(path)
-                )
-                if glob and kind < Category.IGNORED and not is_container and not glob.matches(path):
-                    continue
-                # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
-                is_for_all = kind is Category.GONE or (kind is Category.UNREADABLE and path in call.tree.roots)
-                if not call.rights.can_read(path) and not is_for_all:
-                    continue
-                if kind >= Category.IGNORED or (for_reading and kind is not Category.FILE):
-                    self._count(kind)
-                    continue
-                task = from_table(path) if from_table else None
-                yield learned.get(path) or task or (path, NO_STAMP, None)
+                self._call.check_deadline()
+                if self._selects(path, kind, for_reading):
+                    task = from_table(path) if from_table else None
+                    yield path, learned.get(path) or task or (path, NO_STAMP, None)
+                else:
+                    yield path, None
+
+    def _selects(self, path: str, kind: Category, for_reading: bool) -> bool:
+        """It also counts what has to be skipped."""
+        call, glob = self._call, self._glob
+        is_container = (
+            glob and not glob.negated and for_reading and kind is Category.FILE and is_named_as_container(path)
+        )
+        if glob and kind < Category.IGNORED and not is_container and not glob.matches(path):
+            return False
+        # A root that is unavailable concerns all who may enter it, even if only for one folder inside.
+        is_for_all = kind is Category.GONE or (kind is Category.UNREADABLE and path in call.tree.roots)
+        if not call.rights.can_read(path) and not is_for_all:
+            return False
+        if kind >= Category.IGNORED or (for_reading and kind is not Category.FILE):
+            self._count(kind)
+            return False
+        return True
 
 
 def meet_denied_folders(
