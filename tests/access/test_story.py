@@ -11,7 +11,9 @@ from sqlalchemy import select
 
 from foldergate.access import audit, path_index
 from foldergate.access.record import CallRecord
+from foldergate.access.trail import Filter
 from foldergate.store.tables.audit import audit_paths
+from foldergate.web.search import search_trail
 from tests.support.samples import make_xlsx
 from tests.support.site import ALLOW_ALL, NO_LIMITS, Site
 from tests.web.trail import add_to_trail
@@ -71,6 +73,12 @@ def test_each_tool_says_what_it_did_with_a_file(server):
     assert story(server.site, path) == [*expected, ("read_file", path), ("write_file", path)]
     assert story(server.site, path, "--kind", "changed") == expected[-4:]
     assert story(server.site, "copies/a.txt") == [("copy_file", "copies/a.txt (changed)")]
+
+
+def test_a_failed_edit_that_quotes_the_file_has_shown_its_content(server):
+    server.site.write({"quoted.txt": "The fee is 90.\n"})
+    assert "90" in server.client("alice").error("edit_file", file_path="quoted.txt", old_text="THE FEE", new_text="x")
+    assert story(server.site, "quoted.txt") == [("edit_file", "quoted.txt (content shown)")]
 
 
 def test_workbooks_and_members_of_an_archive_have_stories(server):
@@ -192,8 +200,10 @@ def test_rows_without_kinds_are_read_by_their_operation(site):
 def test_a_long_story_is_whole_and_pruning_takes_its_index_along(site):
     ages = [9] * 5300 + [0] * 3
     add_to_trail(site, [CallRecord("read_file", paths=["a.txt"], time=time.time() - age * 86_400) for age in ages])
-    assert [row["id"] for row in site.audit("--file", "a.txt")] == list(range(1, 5304))
     store = site.store()
+    hurried = search_trail(store, Filter(file="a.txt"), 50, seconds=0)
+    assert (hurried.rows, hurried.is_indexing) == ([], True)
+    assert [row["id"] for row in site.audit("--file", "a.txt")] == list(range(1, 5304))
     audit.prune(store, time.time() - 86_400)
     assert path_index.catch_up(store, 60)
     with store.read() as connection:

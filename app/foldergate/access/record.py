@@ -77,6 +77,7 @@ class CallRecord:
     kinds: dict[str, Kind] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)  # the path reached, by the path asked
     moves: tuple[tuple[str, str], ...] = ()
+    refusal_shows_content: bool = False
 
     def note(self, kind: Kind, paths: Iterable[str]) -> None:
         """Add paths, and what happened to them."""
@@ -116,7 +117,7 @@ class CallRecord:
     def _access(self, paths: Iterable[str]) -> str:
         """The column that `accesses_of` reads."""
         words: list[str] = [self.kinds.get(self.links.get(path, path), "named") for path in paths]
-        if self.outcome != Outcome.OK:
+        if self.outcome != Outcome.OK and not self.refusal_shows_content:
             failure = "denied" if self.outcome == Outcome.DENIED else "named"
             words = [word if word in LASTING else failure for word in words]
         if self.moves:

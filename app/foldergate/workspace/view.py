@@ -150,9 +150,7 @@ class View:
         return writing.write(self._call, path, content, expected_version)
 
     def edit(self, path: str, edit: Edit) -> Change:
-        change = writing.edit(self._call, path, edit)
-        self.note_shown([change.path])  # which is all that a preview does
-        return change
+        return writing.edit(self._call, path, edit)
 
     def may_write(self, path: str) -> bool:
         """As `decide`, for a page that asks on its own account. The path stays out of the audit record."""

@@ -73,9 +73,15 @@ def edit(call: FileCall, file_path: str, edit: Edit) -> Change:
                 "and repeat it in new_text. To fill an empty file, use write_file.",
                 "old_text is empty",
             )
-        if suffix_of(location.path) in revising.SUFFIXES:
-            return revising.revise(call, location, edit)
-        return _edit_text(call, location, edit)
+        call.record.note("shown", [location.path])  # which is all that a preview does
+        try:
+            if suffix_of(location.path) in revising.SUFFIXES:
+                return revising.revise(call, location, edit)
+            return _edit_text(call, location, edit)
+        except Refusal as refusal:
+            # These quote the lines that are closest to old_text.
+            call.record.refusal_shows_content = refusal.reason in ("no match", "document cannot be changed so")
+            raise
 
 
 def _edit_text(call: FileCall, location: Location, edit: Edit) -> Change:
