@@ -57,6 +57,25 @@ def test_a_last_row_that_adds_up_by_chance_stays(ask):
     assert ask("name,n\na,1\nb,2\nc,3\nd,6\n", "SELECT sum(n) FROM t").row == ["12"]
 
 
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_a_total_under_a_name_of_its_own_is_found_by_its_sum(ask, place):
+    rows = ["London,1204\n", "Kent,977\n", "Devon,3051\n", "Essex,12\n"]
+    rows.insert(place, "England,5244\n")
+    answer = ask("area,visits\n" + "".join(rows), "SELECT sum(visits) FROM t")
+    assert answer.row == ["5244"]
+    assert f"as totals: row {place + 2}" in answer.notes
+
+
+def test_a_rounded_total_under_a_name_of_its_own_is_pointed_out(ask):
+    answer = ask("area,visits\nEngland,5245\nLondon,1204\nKent,977\nDevon,3063\n", "SELECT sum(visits) FROM t")
+    assert "may be totals: row 2" in answer.notes
+
+
+def test_a_great_many_rows_with_no_text_are_ordinary_rows(ask):
+    answer = ask("remark,a,b\nfirst,1,1\n" + ",1,2\n" * 300_000, "SELECT sum(a) FROM t")
+    assert answer.row == ["300001"]
+
+
 def test_totals_can_be_queried_apart(ask):
     assert ask(SAVED["a total"][0], "SELECT _row, amount FROM t_totals").row == ["6", "70.00"]
 

@@ -17,7 +17,7 @@ def test_without_sql_it_describes_the_sheets_briefly(shared_site, client):
         "  Customer VARCHAR: name 0 | name 1 | name 2",
         '  "Net amount" DECIMAL: 0.0 | 1.5 | 3.0',
         "  Due DATE",
-        '[Due is ambiguous: "03/04/2026" can be read day first or month first. Pass day_first=true or false]',
+        '["Due" is ambiguous: "03/04/2026" can be read day first or month first. Pass day_first=true or false]',
         'sheet "Old": 1 row; x BIGINT',
     ]
 
@@ -29,12 +29,17 @@ def test_without_sql_it_describes_the_sheets_briefly(shared_site, client):
         ("SELECT t.itme FROM t", 'The nearest column is "Item"'),
         ("SELECT sum(Unit Price) FROM t", 'in double quotes: "Unit Price"'),
         ("SELECT Order FROM t", 'in double quotes: "Order"'),
+        ("SELECT sum('Unit Price') FROM t", 'in double quotes: "Unit Price"'),
         ("SELECT * FROM prices", 'The tables are "t"'),
         ("SELECT sum(Item) FROM t", 'These columns are text: "Item"'),
     ],
 )
 def test_an_error_says_what_to_write(refusal, sql, advice):
     assert advice in refusal(PRICES, sql)
+
+
+def test_a_name_in_single_quotes_does_not_pass_for_a_column(ask):
+    assert 'The column is "Item"' in ask(PRICES, "SELECT count(*) FROM t WHERE 'Item' = 'nut'").notes
 
 
 def test_a_long_result_is_cut_with_its_total_and_keeps_its_notes(ask):

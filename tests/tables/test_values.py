@@ -104,6 +104,12 @@ def test_amounts_in_different_units_are_not_added(refusal, values, cause):
     assert cause in refusal(column(*values), "SELECT sum(value) FROM t")
 
 
+def test_one_word_for_no_value_does_not_make_a_column_text(ask):
+    answer = ask(column("1.234,50", "free", "2,50", "free", "3"), "SELECT sum(value) FROM t")
+    assert answer.row == ["1240.00"]
+    assert '2 cells with no number, taken as NULL: "free"' in answer.notes
+
+
 def test_spellings_that_split_a_group_are_named(ask):
     answer = ask(column("North", "NORTH", " North ", "South"), "SELECT value, count(*) FROM t GROUP BY 1 ORDER BY 1")
     assert answer.rows == [["NORTH", "1"], ["North", "2"], ["South", "1"]]

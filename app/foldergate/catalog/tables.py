@@ -52,9 +52,9 @@ def _described(named: NamedTable, examples: int, notes_bytes: int) -> list[str]:
         shown = _MOST_COLUMNS_OF_OTHERS if examples else 3
         more = f" and {len(columns) - shown} more" if len(columns) > shown else ""
         return [f"{title}; {', '.join(columns[:shown])}{more}"]
-    notes = [f"{_name(column)} {note}" for column in table.columns for note in (column.refusal, *column.notes) if note]
+    refusals = [f"{_quoted(column.name)} {column.refusal}" for column in table.columns if column.refusal]
     lines = (_column(column, examples, table.rows) for column in table.columns)
-    return [title, *lines, *bracketed([*table.notes, *notes], notes_bytes)]
+    return [title, *lines, *bracketed([*refusals, *table.notes_on(table.columns)], notes_bytes)]
 
 
 def _column(column: Column, examples: int, rows: int) -> str:

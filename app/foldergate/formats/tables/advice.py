@@ -25,7 +25,9 @@ def explained(error: str, sql: str, tables: list[str], columns: list[Column]) ->
             name for name in quotable if re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w| by\b)", outside_quotes)
         ]
         if unquoted:
-            return f"{first}. Put the column's name in double quotes: {identifier(max(unquoted, key=len))}."
+            return (
+                f"{first}. Put the column's name in double quotes: {_listed(sorted(unquoted, key=len, reverse=True))}."
+            )
     if missing := _MISSING_COLUMN.search(first):
         by_letters = {_letters(name): name for name in names}
         wanted = _letters(missing[1])
@@ -36,6 +38,8 @@ def explained(error: str, sql: str, tables: list[str], columns: list[Column]) ->
             else f"The columns are {_listed(names)}"
         )
         return f"{first}. {advice}. Names go in double quotes, and text in single ones."
+    if quoted := [name for name in names if f"'{name}'" in sql and "STRING_LITERAL" in first]:
+        return f"{first}. Put the column's name in double quotes: {_listed(quoted)}."
     if "INTERVAL" in first or "(TIME)" in first:
         return f"{first}. epoch(x) gives a time as seconds."
     texts = [column for column in columns if column.type == "VARCHAR" and column.name.lower() in sql.lower()]

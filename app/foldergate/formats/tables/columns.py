@@ -48,6 +48,7 @@ class Tally:
     remarks: set[str] = field(default_factory=set)
     misfits: int = 0
     misfit: str = ""
+    has_varied_misfits: bool = False
     code: str = ""  # a value that is no quantity
     has_unmarked: bool = False  # whole numbers with no mark for thousands
     has_padded: bool = False  # such as 12.500
@@ -76,6 +77,7 @@ class Tally:
             if not is_missing(text) and not is_summary_label(text):
                 self.misfits += count
                 self.misfit = self.misfit or text
+                self.has_varied_misfits = self.has_varied_misfits or text != self.misfit
             return None
         if reading.usual != reading.other:
             if reading.usual and reading.other:
@@ -105,7 +107,11 @@ class Tally:
             return f"is text, since it mixes {mixed}"
         are_codes = self.kind == "number" and not any(self.decimals) and not units
         is_code = are_codes and (self._is_named_as_code or _LOOKS_LIKE_A_CODE.fullmatch(self.misfit))
-        allowed = 0 if self.kind == "boolean" or is_code else max(_MOST_MISFITS * count, 1 if count > 2 else 0)
+        # One word throughout, such as "free" or "pending", stands for no value.
+        is_placeholder = not self.has_varied_misfits and not re.search(r"\d", self.misfit)
+        allowed = max((0.5 if is_placeholder else _MOST_MISFITS) * count, 1) if count > 2 else 0
+        if self.kind == "boolean" or is_code:
+            allowed = 0
         if self.misfits > allowed:
             return f'is text, since it has values such as "{excerpt(self.misfit)}" beside its {self.kind}s'
         return ""

@@ -31,6 +31,11 @@ class Texts(NamedTuple):
     sql: str  # gives `_row`, and `v0`, `v1` and so on
     names: dict[int, str]  # of the columns that are wanted
     samples: dict[int, list[str]]
+    rows: int | None = None  # how many the SQL must give, if that is in doubt
+
+
+class WrongRowCount(Exception):
+    pass
 
 
 @dataclass
@@ -51,7 +56,10 @@ def convert(engine: Engine, texts: Texts, grid: Grid, options: Options) -> tuple
         parquet = engine.as_parquet(_first_pass(texts.sql, plans), len(plans))
         path = engine.give(parquet)
         counts = ", ".join(f"[count(c{plan.index}), count(x{plan.index})]" for plan in plans)
-        [filled] = engine.rows(f"SELECT {counts} FROM read_parquet({path})")
+        [(rows, *filled)] = engine.rows(f"SELECT count(*), {counts} FROM read_parquet({path})")
+        if texts.rows not in (None, rows):
+            engine.forget(path)
+            raise WrongRowCount
         checked = [_checked(engine, path, plan, grid, *count) for plan, count in zip(plans, filled, strict=True)]
         if all(new is old for new, old in zip(checked, plans, strict=True)):
             break
@@ -94,8 +102,13 @@ def add_counts_and_examples(engine: Engine, table: Table, data: str) -> None:
         column.needs_quotes = not column.name.isidentifier() or column.name.lower() in keywords
         column.empty = table.rows - counts[index]
         if not column.refusal:
-            values = dict.fromkeys(excerpt(row[index], 24) for row in first_rows if row[index])
-            column.examples = list(values)[:_EXAMPLES]
+            texts = [row[index] for row in first_rows if row[index]]
+            if counts[index] and not texts:
+                name = stored[index]
+                texts = list(
+                    engine.rows(f"SELECT left({name}::VARCHAR, 100) FROM {data} WHERE {name} NOTNULL LIMIT 1")[0]
+                )
+            column.examples = list(dict.fromkeys(excerpt(text, 24) for text in texts))[:_EXAMPLES]
 
 
 def _plan(index: int, name: str, sample: list[str], grid: Grid) -> _Plan:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from foldergate.formats.tables.words import RowNumbers
 
-MAX_COLUMNS = 2000
+MAX_COLUMNS = 1000
 
 # A row's number as read_file shows it, and its cells from column A on, trimmed. Empty rows are not given.
 Line = tuple[int, Sequence[str]]

@@ -14,6 +14,7 @@ from foldergate.formats.tables.convert import (
     MAX_ROW_BYTES,
     SAMPLE_ROWS,
     Texts,
+    WrongRowCount,
     add_counts_and_examples,
     convert,
     read_texts,
@@ -36,6 +37,7 @@ def load(handle: int, size: int, suffix: str, settled: str) -> Reply:
     signature = file.open().read(4)
     with started() as engine:
         # The table is on the left of each join, and streams through it in order.
+        engine.rows("SET parquet_metadata_cache = true")  # each column is asked about in turn
         engine.rows("SET disabled_optimizers = 'join_order,build_side_probe_side,join_filter_pushdown'")
         if signature == b"PAR1":
             return Reply([asdict(_parquet_table(engine, file))])
@@ -185,13 +187,13 @@ def _as_it_is(
     sql = f"SELECT {number} AS _row, * FROM {read_texts(path, cells, grid.separator)}"
     texts = _texts(sql, header.names(found, grid, len(names)), list(range(len(names))), head)
     try:
-        table, parquet = convert(engine, texts, grid, options)
+        return convert(engine, texts._replace(rows=lines), grid, options)
+    except WrongRowCount:  # DuckDB passes over empty lines and takes several lines as one row, so `_row` would be wrong
+        return None
     except duckdb.Error as error:
         if is_out_of_memory(error):
             raise
         return None
-    # DuckDB passes over empty lines and takes several lines as one row, after which `_row` would be wrong.
-    return (table, parquet) if table.rows + len(table.total_rows) == lines else None
 
 
 def _texts(sql: str, names: list[str], indexes: list[int], sample: list[Line]) -> Texts:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from foldergate.formats.tables.words import listed
+
 SUFFIXES_OF_WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xlsb", ".xls", ".ods")
 SUFFIXES_OF_RECORDS = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *SUFFIXES_OF_WORKBOOKS, *SUFFIXES_OF_RECORDS)
@@ -44,6 +46,16 @@ class Table:
     def is_total(self) -> str:
         """As a condition in SQL."""
         return f"(_row IN (SELECT unnest('{self.total_rows}'::BIGINT[])))" if self.total_rows else "false"
+
+    def notes_on(self, columns: list[Column]) -> list[str]:
+        """Its own notes, and those of these columns. What holds for several of them is said once."""
+        names: dict[str, list[str]] = {}
+        for column in columns:
+            for note in column.notes:
+                names.setdefault(note, []).append(column.name)
+        return self.notes + [
+            f"{listed(each, 8)}{': each' if len(each) > 1 else ''} {note}" for note, each in names.items()
+        ]
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:

@@ -157,8 +157,7 @@ def _notes(tables: Tables, statement: Statement) -> list[str]:
         paths: dict[str, list[str]] = {}
         for source in sources:
             columns = [column for column in source.table.columns if statement.may_use(column.name)]
-            own = [f"{identifier(column.name)} {note}" for column in columns for note in column.notes]
-            for note in (*source.table.notes, *own):
+            for note in source.table.notes_on(columns):
                 paths.setdefault(
                     note.replace(f"t{TOTALS_SUFFIX} has", f"{_bare(name + TOTALS_SUFFIX)} has"), []
                 ).append(source.path)
@@ -167,6 +166,10 @@ def _notes(tables: Tables, statement: Statement) -> list[str]:
                 others = f" and {len(where) - 1} more" if len(where) > 1 else ""
                 note = f"{'Each file' if len(where) == len(sources) else where[0] + others}: {note}"
             notes.append(f"{name}: {note}" if len(stacks) > 1 else note)
+        quoted = (column.name for column in sources[0].table.columns if statement.has_as_text(column.name))
+        notes += [
+            f"{literal(column)} in single quotes is a text. The column is {identifier(column)}" for column in quoted
+        ]
         mixed = [
             column for column, sql_type in _common_types(sources).items() if sql_type and statement.may_use(column)
         ]

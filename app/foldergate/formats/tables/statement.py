@@ -1,6 +1,7 @@
 """What a caller's SQL asks for, from DuckDB's own parse of it."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,11 @@ class Statement:
 
     def may_use(self, column: str) -> bool:
         return self._uses_all or column.lower() in self._names
+
+    def has_as_text(self, column: str) -> bool:
+        """Whether its name is in single quotes where a column would stand, which gives a wrong answer and no error."""
+        before = r"(?:\b(?:where|and|or|by|distinct)\s+|\b(?:count|min|max)\(\s*)"
+        return bool(re.search(before + re.escape(literal(column)), self._sql, re.IGNORECASE))
 
     def text(self, tables: set[str]) -> str:
         """The SQL, with `_row` and `_file` left out of each `*` that stands for one of these tables."""

@@ -1,6 +1,7 @@
 """Finds the rows that sum up other rows. A label alone does not make one: Total is also the name of a company."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from foldergate.formats.tables.engine import Engine
@@ -8,7 +9,8 @@ from foldergate.formats.tables.values import AVERAGE_LABEL, SUMMARY_LABEL, TOTAL
 from foldergate.formats.tables.words import RowNumbers, excerpt, literal
 
 _MOST_COLUMNS = 24
-_MOST_GROUPS = 200  # how far back a total of subtotals is looked for
+_MOST_CANDIDATES = 100_000  # of one kind; with more, it is the table's usual kind of row
+_MOST_COMPARISONS = 200_000  # this bounds how far back a total of subtotals is looked for
 _ROUNDING = 0.002  # published totals are often worked out before their parts are rounded
 _EXACT = 1e-11
 
@@ -41,26 +43,30 @@ class _Candidate(NamedTuple):
 def find(engine: Engine, shape: Shape) -> Totals:
     amounts = [f"{amount}::DOUBLE" for amount in shape.amounts[-_MOST_COLUMNS:]]
     sums = "".join(f", fsum({amount})" for amount in amounts)
-    [(count, last, *whole)] = engine.rows(f"SELECT count(*), max(_row){sums} FROM {shape.table}")
+    [(count, *whole)] = engine.rows(f"SELECT count(*){sums} FROM {shape.table}")
     if count < 2:
         return Totals([], [])
     whole = [value or 0.0 for value in whole]
-    candidates = _candidates(engine, shape, amounts, whole, last)
+    notes: list[str] = []
+    candidates = _candidates(engine, shape, amounts, whole, notes)
+    most_groups = max(4, _MOST_COMPARISONS // max(len(candidates), 1))
     labelled = [each for each in candidates if each.label]
     # What a grand total comes to, wherever it stands.
     grand = [value - sum(each.amounts[index] for each in labelled) for index, value in enumerate(whole)]
-    usual_keys = _usual_keys(engine, shape, count - len(candidates)) if candidates else 0
+    usual_keys = _usual_keys(engine, shape, count - len(labelled)) if candidates else 0
     left_out: list[_Candidate] = []
     doubtful: list[_Candidate] = []
     unequal = RowNumbers()
     removed = [0.0] * len(amounts)
     starts = [(0, removed)]  # where each group begins: the rows of data above it, and their sums
-    for each, following in zip(candidates, [*candidates[1:], None], strict=False):
+    next_labelled = {each.number: following for each, following in pairwise(labelled)}
+    for each in candidates:
         above = [total - own - gone for total, own, gone in zip(each.running, each.amounts, removed, strict=True)]
         position = each.position - 1 - len(left_out)
-        groups = [(position - start, _minus(above, sums)) for start, sums in (starts[0], *starts[1:][-_MOST_GROUPS:])]
+        groups = [(position - start, _minus(above, sums)) for start, sums in (starts[0], *starts[-most_groups:])]
         is_bare = each.keys == 0 and usual_keys > (1 if each.label else 0)
         if each.label:
+            following = next_labelled.get(each.number)
             below = _minus(_minus(following.running, following.amounts) if following else whole, each.running)
             groups += [
                 (count - len(labelled), grand),
@@ -73,24 +79,18 @@ def find(engine: Engine, shape: Shape) -> Totals:
             if is_total and not adds_up and any(each.amounts) and re.fullmatch(TOTAL_LABEL, each.label):
                 unequal.add(each.number)
         else:
-            matches = max((_matches(each, sums, _EXACT) for size, sums in groups if size > 1), key=len, default=[])
-            if not matches:
-                continue
-            # Small whole numbers add up by chance: 1, 2, 3.
-            is_telling = len(matches) > 1 or len(f"{abs(matches[0]):.12g}".replace(".", "").strip("0")) > 3
-            is_whole = len(matches) >= sum(map(bool, each.amounts)) / 2
-            is_total = (is_bare and (is_telling or each.position == count)) or (
-                is_telling and is_whole and position > 2
-            )
-            if not is_total and each.position < count:
+            rest = (count - len(labelled) - 1, _minus(grand, each.amounts))  # as for "England" above its regions
+            is_total, is_possible = _judge_unlabelled(each, [*groups, rest], is_bare, each.position in (1, count))
+            if not is_possible:
                 continue
         if is_total:
             left_out.append(each)
             removed = [gone + own for gone, own in zip(removed, each.amounts, strict=True)]
             starts.append((position, above))
-        elif any(each.amounts) or re.fullmatch(TOTAL_LABEL, each.label):
+        elif re.fullmatch(TOTAL_LABEL, each.label) or (any(each.amounts) and (each.keys < 2 or not each.label)):
             doubtful.append(each)
-    notes = [f"Left out, as totals: {_named(left_out)}. The table t_totals has them"] if left_out else []
+    if left_out:
+        notes.append(f"Left out, as totals: {_named(left_out)}. The table t_totals has them")
     if unequal:
         notes.append(f"The rows do not add up to the file's own total in {unequal}")
     if doubtful:
@@ -98,18 +98,20 @@ def find(engine: Engine, shape: Shape) -> Totals:
     return Totals([each.number for each in left_out], notes)
 
 
-def _candidates(engine: Engine, shape: Shape, amounts: list[str], whole: list[float], last: int) -> list[_Candidate]:
+def _candidates(
+    engine: Engine, shape: Shape, amounts: list[str], whole: list[float], notes: list[str]
+) -> list[_Candidate]:
     tests = [f"regexp_full_match({text}, {literal(SUMMARY_LABEL)})" for text in shape.labels]
     label = "".join(f"CASE WHEN {test} THEN {text} END, " for test, text in zip(tests, shape.labels, strict=True))
     if amounts:
         tests.append(" AND ".join(f"{key} IS NULL" for key in shape.keys))
-        halves = (
-            f"abs(2 * {amount} / '{value}'::DOUBLE - 1) < {_EXACT}"
-            for amount, value in zip(amounts, whole, strict=True)
-        )
-        tests.append(f"_row = {last} AND ({' OR '.join(halves)})")
+        halves = (f"abs(2 * {amount} / '{value}'::DOUBLE - 1)" for amount, value in zip(amounts, whole, strict=True))
+        tests.append(" OR ".join(f"{half} < {_ROUNDING}" for half in halves))
     # One test at a time, DuckDB tries each different text once, and not each row.
-    if not any(engine.rows(f"SELECT 1 FROM {shape.table} WHERE {test} LIMIT 1") for test in tests):
+    counts = {test: engine.rows(f"SELECT count(*) FROM {shape.table} WHERE {test}")[0][0] for test in tests}
+    if (most := max((counts[test] for test in tests[: len(shape.labels)]), default=0)) > _MOST_CANDIDATES:
+        notes.append(f'Included, but may be totals: {most:,} rows with a label such as "Total". If so, filter them out')
+    if not (tests := [test for test in tests if 0 < counts[test] <= _MOST_CANDIDATES]):
         return []
     keys = " + ".join(f"({key} IS NOT NULL AND {key}::VARCHAR <> label)::INT" for key in shape.keys)
     own = [f"coalesce({amount}, 0)" for amount in amounts]
@@ -127,6 +129,20 @@ def _usual_keys(engine: Engine, shape: Shape, rows: int) -> int:
     """How many keys most of the ordinary rows have."""
     [counts] = engine.rows(f"SELECT {', '.join(f'count({key})' for key in shape.keys)} FROM {shape.table}")
     return sum(count > 0.6 * rows for count in counts)
+
+
+def _judge_unlabelled(row: _Candidate, groups: list[_Group], is_bare: bool, is_at_an_end: bool) -> tuple[bool, bool]:
+    """Whether it is a total, and whether it may be one."""
+    size, sums = max(groups, key=lambda group: (len(_matches(row, group[1], _EXACT)) if group[0] > 1 else -1, group[0]))
+    matches = _matches(row, sums, _EXACT) if size > 1 else []
+    # Small whole numbers add up by chance: 1, 2, 3.
+    is_telling = len(matches) > 2 or any(len(f"{abs(each):.12g}".replace(".", "").strip("0")) > 3 for each in matches)
+    if is_bare:
+        is_total = is_telling or len(matches) > 1 or (bool(matches) and is_at_an_end)
+    else:
+        is_total = is_telling and size > 2 and len(matches) >= sum(map(bool, row.amounts)) / 2
+    is_near = any(_matches(row, each, _ROUNDING) for count, each in groups if count > 2)
+    return is_total, is_total or is_telling or (is_near and (is_at_an_end or is_bare))
 
 
 def _adds_up(row: _Candidate, groups: list[_Group], is_known_style: bool) -> bool:
