@@ -2,12 +2,12 @@
 
 Bytes are what passes through a model's context: the arguments, and the text of each reply. The copy that the peer
 repeats in `structuredContent` is not counted. Foldergate's calls use only the question and earlier replies. The peer
-gets hindsight: the smallest `head` or `tail` that holds the answer, and how often a symbol occurs.
+gets hindsight: the smallest `head` or `tail` that holds the answer, and how often a symbol occurs. The jobs of
+`office_tasks` follow, without the peer.
 """
 
 import ast
 import base64
-import json
 import os
 import random
 import re
@@ -16,36 +16,15 @@ import statistics
 import tomllib
 from contextlib import closing
 
+from tests.benchmarks import office_tasks
 from tests.benchmarks.common import big_log, django, print_table, temporary_site, verdict
 from tests.benchmarks.documents import prose
+from tests.benchmarks.meter import Meter
 from tests.benchmarks.peers.filesystem import FilesystemServer
 from tests.support.samples import make_docx, make_image, make_notebook, make_pdf, make_xlsx
 from tests.support.site import ALLOW_ALL, NO_LIMITS
 
 LARGEST_CONTEXT = 1_000_000  # bytes; about 250,000 tokens
-
-
-class Meter:
-    """Counts the calls of one task on one server, and keeps what came back."""
-
-    def __init__(self, client):
-        self.client = client
-        self.calls = self.bytes = 0
-        self.seen = ""
-
-    def call(self, tool, **arguments):
-        reply = self.client.call(tool, **arguments)
-        assert not reply.is_error, reply.text
-        return self._count(json.dumps(arguments), reply.text)
-
-    def resource(self, uri):
-        return self._count(uri, self.client.resource(uri))
-
-    def _count(self, asked, text):
-        self.calls += 1
-        self.bytes += len(asked.encode()) + len(text.encode())
-        self.seen += f"{text}\n"
-        return text
 
 
 class Task:
@@ -242,5 +221,6 @@ def main():
         ],
     )
     print(f"Median of the tasks that both can do: {statistics.median(t.bytes / o.bytes for o, t in both):.1f}x\n")
+    office_tasks.main()
     failed = [task.title for task, (ours, _) in zip(tasks, results, strict=True) if not ours]
     assert not failed, f"Foldergate gave no right answer to: {failed}"

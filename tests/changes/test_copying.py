@@ -9,6 +9,7 @@ from email.message import EmailMessage
 import psutil
 import pytest
 
+from foldergate.access.policy import UNFINISHED_PREFIX
 from tests.changes.sandbox import WRITABLE, everything_in, version_in
 
 
@@ -134,6 +135,13 @@ def test_a_copy_that_fails_part_way_leaves_nothing(site):
     server.workers()[0].rlimit(psutil.RLIMIT_FSIZE, (8_000_000, 8_000_000))
     assert "Nothing was copied" in client.error("copy_file", source_path="a", destination_path="new/b")
     assert everything_in(site.root) == before
+
+
+def test_what_a_crashed_copy_left_is_hidden_and_does_not_keep_its_folder(alice):
+    alice.put(f"a/{UNFINISHED_PREFIX}0123/copy/half.txt", "half")
+    assert alice.ok("list_directory", dir_path="a", depth=9) == "[no entries]"
+    alice.delete("a")
+    assert everything_in(alice.folder) == {}
 
 
 def test_a_large_file_is_streamed(site):
