@@ -28,6 +28,8 @@ def test_a_folder_is_too_large_for_a_hint_only_by_what_the_caller_can_see(server
     server.site.write({f"scans/{number}.tif": "" for number in range(10_001)} | {"scans/index.txt": ""})
     assert "Did you mean" not in server.client("alice").error("read_file", file_path="scans/indx.txt")
     assert "Did you mean scans/index.txt" in server.client("bob").error("read_file", file_path="scans/indx.txt")
+    (server.site.root / "scans/index.txt").rename(server.site.root / "scans/index2.txt")
+    assert "Did you mean scans/index2.txt" in server.client("bob").error("read_file", file_path="scans/indx.txt")
 
 
 def test_a_folder_that_the_server_cannot_enter_is_named_as_the_cause_to_those_whom_the_rules_allow(site):

@@ -13,10 +13,10 @@ from foldergate.access.record import CallRecord, printable
 from foldergate.config.policy import Action
 from foldergate.disk.files import OpenFile, open_regular
 from foldergate.disk.handles import FolderHandles
-from foldergate.disk.walk import Category, Walker, scan
+from foldergate.disk.walk import Category, Walker
 from foldergate.errors import Denied, Refusal, TimedOut, WouldBlock
 from foldergate.processes.helper import Deadline
-from foldergate.workspace.hints import hint
+from foldergate.workspace.hints import hint, not_hidden
 from foldergate.workspace.members import Members
 from foldergate.workspace.paths import readings, show
 from foldergate.workspace.resolving import Hidden, Location, resolve
@@ -226,8 +226,13 @@ class FileCall:
         return Denied(message, denial) if denial else Refusal(message, NOT_FOUND)
 
     def _visible_in(self, folder: str) -> Generator[tuple[str, Category]]:
+        def may_see(path: str) -> bool:
+            self.check_deadline()
+            return self.rights.can_enter(path)
+
         with suppress(OSError), self.folder_handles() as handles:
-            yield from (entry for entry in scan(handles, folder) if self._can_see(handles, *entry))
+            entries = not_hidden(handles, folder, self.access, may_see)
+            yield from (entry for entry in entries if self._can_see(handles, *entry))
 
     def _readings(self, text: str) -> list[str]:
         paths = readings(text)

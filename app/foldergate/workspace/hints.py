@@ -3,22 +3,25 @@
 import difflib
 import heapq
 import operator
+import os
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from itertools import islice
 
 from foldergate.access.patterns import folded
 from foldergate.access.policy import Access
-from foldergate.disk.walk import Category
+from foldergate.disk.files import Stamp
+from foldergate.disk.handles import FolderHandles
+from foldergate.disk.walk import Category, scan
 from foldergate.workspace.paths import show
 
 _MOST_COMPARED = 100
 # In a larger folder no likely name is looked for, so that a mistyped path never costs much.
 _MOST_ENTRIES = 10_000
 _RECOUNT_SECONDS = 60
-_MOST_REMEMBERED = 256
+_MOST_REMEMBERED = 32
 
 _Entry = tuple[str, Category]
 _Lister = Callable[[str], Generator[_Entry]]
@@ -27,6 +30,8 @@ _Lister = Callable[[str], Generator[_Entry]]
 _hinting = threading.Lock()
 # When a folder was found too large. That is kept for each caller, since what is hidden from them must not count.
 _too_large_at: dict[tuple[Access, str], float] = {}
+# For a large folder that is mostly hidden from a caller: the rest, for as long as the folder stays as it is.
+_not_hidden: dict[tuple[Access, str, Stamp], list[_Entry]] = {}
 
 
 def hint(path: str, access: Access, visible_in: _Lister) -> str:
@@ -35,6 +40,28 @@ def hint(path: str, access: Access, visible_in: _Lister) -> str:
         if _hinting.acquire(timeout=2):
             turn.callback(_hinting.release)
         return _nearest(path, lambda folder: _candidates(folder, access, visible_in))
+
+
+def not_hidden(handles: FolderHandles, folder: str, access: Access, may_see: Callable[[str], bool]) -> Iterator[_Entry]:
+    """The entries of a folder that pass `may_see`, which must give the same answers for the same `access`."""
+    if not folder and handles.tree.has_named_roots:
+        yield from scan(handles, folder)
+        return
+    stamp = Stamp.of(os.fstat(handles.open(folder)))
+    if (known := _not_hidden.get((access, folder, stamp))) is not None:
+        yield from known
+        return
+    is_settled, passed, hidden = stamp.is_settled(), [], 0
+    for entry in scan(handles, folder):
+        if may_see(entry[0]):
+            passed.append(entry)
+            yield entry
+        else:
+            hidden += 1
+    if hidden > _MOST_ENTRIES and is_settled:
+        if len(_not_hidden) >= _MOST_REMEMBERED:
+            _not_hidden.clear()
+        _not_hidden[access, folder, stamp] = passed
 
 
 def _candidates(folder: str, access: Access, visible_in: _Lister) -> list[_Entry]:
