@@ -153,3 +153,13 @@ def test_a_root_that_is_a_link_follows_it_and_the_policy_still_reloads(site):
 
     flip(site.root / "current", site.folder)
     assert "unavailable" in client.error("read_file", file_path="docs/state/foldergate.db")
+
+
+@pytest.mark.parametrize(("denied", "target"), [("hr/**", "2026/hr/**"), ("current/hr/*.csv", "2026/hr/*.csv")])
+def test_check_says_when_a_deny_names_only_a_link_to_its_folder(site, denied, target):
+    site.write({"2026/hr/pay.csv": ""})
+    (site.root / "hr").symlink_to("2026/hr")
+    (site.root / "current").symlink_to("2026")
+    deny = f'{ALLOW_ALL}[[rules]]\nwho = ["*"]\ndeny = ["read"]\npaths = '
+    assert f"add {target!r}" in site.configure(f"{deny}{[denied]}").run("check").stderr
+    assert "link" not in site.configure(f"{deny}{[denied, target]}").run("check").stderr

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from foldergate import globs
 from foldergate.access.caller import LOCAL_NAME
-from foldergate.access.patterns import folded, name_regex, plain, segments
+from foldergate.access.patterns import PathPatterns, folded, name_regex, plain, segments
+from foldergate.access.people import for_anybody
 from foldergate.config.policy import USER
 from foldergate.config.settings import Settings
 
@@ -77,7 +78,7 @@ def _names_a_root(pattern: str, settings: Settings) -> bool:
 
 
 def idle_denies(settings: Settings) -> Iterator[str]:
-    """A warning for each deny of a path that is not on the disk, though it may yet be made.
+    """A warning for each deny of a path that is not on the disk, though it may yet be made, or is a link.
 
     Raises ValueError if the deny names what is there, but from above the top of the tree.
     """
@@ -85,11 +86,18 @@ def idle_denies(settings: Settings) -> Iterator[str]:
         for pattern in rule.paths if rule.deny else ():
             for names in segments(pattern.replace(USER, "*")):
                 fixed = list(itertools.takewhile(lambda name: not globs.has_wildcard(name), names))
-                if not fixed or _exists(fixed, settings):
+                if target := _reached_by_link(fixed, settings):
+                    needed = "/".join([target, *names[len(fixed) :]])
+                    if not PathPatterns([(one, "covered") for one in for_anybody(rule.paths)], folded).covering(needed):
+                        yield (
+                            f"rules[{number}].paths: {'/'.join(fixed)} leads through a link to {target}, which this "
+                            f"deny does not cover under that name; add {needed!r}"
+                        )
+                if not fixed or _places(fixed, settings):
                     continue
                 top = settings.roots[""].path.parts[1:] if "" in settings.roots else ()
                 for extra in range(1, len(top) + 1):
-                    if tuple(fixed[:extra]) == top[-extra:] and _exists(fixed[extra:], settings):
+                    if tuple(fixed[:extra]) == top[-extra:] and _places(fixed[extra:], settings):
                         raise ValueError(
                             f"rules[{number}].paths: {pattern!r} denies nothing, since paths start inside the served "
                             f"folder; write {'/'.join(names[extra:]) or '**'!r}"
@@ -97,8 +105,18 @@ def idle_denies(settings: Settings) -> Iterator[str]:
                 yield f"rules[{number}].paths: there is no {'/'.join(fixed)} just now, so check {pattern!r}"
 
 
-def _exists(names: list[str], settings: Settings) -> bool:
-    """Whether a deny of that path names something. Like the deny, this ignores letter case and Unicode form."""
+def _reached_by_link(names: list[str], settings: Settings) -> str | None:
+    """The served path at which that one really is, if a link lies on its way."""
+    for place in _places(names, settings):
+        real = Path(os.path.realpath(place))
+        for name, root in settings.roots.items():
+            if real != place and real.is_relative_to(root.path):
+                return "/".join(filter(None, [name, *real.relative_to(root.path).parts]))
+    return None
+
+
+def _places(names: list[str], settings: Settings) -> list[Path]:
+    """What a deny of that path names on the disk. Like the deny, this ignores letter case and Unicode form."""
     if "" in settings.roots:
         places = [settings.roots[""].path]
     else:
@@ -106,7 +124,7 @@ def _exists(names: list[str], settings: Settings) -> bool:
         names = names[1:]
     for name in names:
         places = [folder / twin for folder in places for twin in _spellings(folder, name)]
-    return bool(places)
+    return places
 
 
 def _spellings(folder: Path, name: str) -> list[str]:
