@@ -129,6 +129,18 @@ def test_an_archive_does_not_carry_a_denied_member_out_from_under_its_rule(alice
     bob.ok(tool, source_path="pack.zip", destination_path="other.zip")  # where the same rule covers it
 
 
+@pytest.mark.parametrize("tool", ["copy_file", "move_file"])
+def test_a_mail_with_a_hidden_attachment_cannot_be_renamed_into_plain_text(bob, tool):
+    for name, attachment in [("secret", "prod.env"), ("open", "notes.txt")]:
+        mail = EmailMessage()
+        mail["From"] = "alice@example.com"
+        mail.add_attachment("KEY=1", filename=attachment)
+        bob.put(f"{name}.eml", mail.as_bytes())
+    assert "You may not put" in bob.refused(tool, source_path="secret.eml", destination_path="secret.txt")
+    bob.ok(tool, source_path="secret.eml", destination_path="kept.eml")
+    bob.ok(tool, source_path="open.eml", destination_path="open.txt")
+
+
 def test_a_copy_that_fails_part_way_leaves_nothing(site):
     server = site.configure(WRITABLE).write({"a/first": "1", "a/second": bytes(9_000_000)}).serve("--writable")
     client, before = server.client(), everything_in(site.root)

@@ -8,7 +8,7 @@ from foldergate.access.following import followed
 from foldergate.access.patterns import PathPatterns, folded
 from foldergate.access.people import for_anybody
 from foldergate.disk.files import open_file
-from foldergate.formats.names import Kind
+from foldergate.formats.names import Kind, suffix_of
 from foldergate.processes.protocol import Unreadable
 from foldergate.workspace.call import FileCall
 from foldergate.workspace.documents import kind_of_file
@@ -24,13 +24,24 @@ def members_at_stake(call: FileCall, files: list[str], holder: str = "") -> Iter
     at_stake = {
         path for deny in _denies(call) for path in files if deny.may_cover_below(path) and not deny.covering(path)
     }
+    return _members_of(call, at_stake, holder)
+
+
+def unmasks_a_member(call: FileCall, file: str, destination: str, holder: str = "") -> bool:
+    """Under another ending a container may be served as it is: `mail.txt` shows the attachments of `mail.eml`."""
+    if suffix_of(file) == suffix_of(destination):
+        return False
+    return not all(map(call.rights.can_read, _members_of(call, {file}, holder)))
+
+
+def _members_of(call: FileCall, files: set[str], holder: str) -> Iterator[str]:
     with call.folder_handles() as handles:
-        for path in [holder] if holder and at_stake else sorted(at_stake):
+        for path in [holder] if holder and files else sorted(files):
             call.check_deadline()
             # What the server cannot list, it cannot serve at the new place either.
             with suppress(OSError, Unreadable), open_file(handles, path) as file:
                 if kind_of_file(file) is Kind.CONTAINER:
-                    inside = tuple(f"{one}/" for one in (at_stake if holder else [path]))
+                    inside = tuple(f"{one}/" for one in (files if holder else [path]))
                     members = call.workspace.containers.members(file, *call.job)
                     yield from (member.path for member in members if member.path.startswith(inside))
 

@@ -7,7 +7,7 @@ from foldergate.access.following import Move
 from foldergate.access.readers import ReadRules, lets_in
 from foldergate.errors import Denied
 from foldergate.workspace.call import FileCall
-from foldergate.workspace.changes.carried import members_at_stake
+from foldergate.workspace.changes.carried import members_at_stake, unmasks_a_member
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Entry
 
@@ -39,11 +39,10 @@ class Transfer(NamedTuple):
 
     def check(self, what: str, *, allow_wider_access: bool) -> None:
         """Refuse to widen access, unless the caller insists. Nobody may open what they cannot read themselves."""
-        members = self._members()
-        if self._opens(path for path in members if not self.call.rights.can_read(path)):
-            message = (
-                f"You may not put {show(self.entries[0].path)} at {show(self.destination)}, so nothing was changed."
-            )
+        source, members = self.entries[0], self._members()
+        unmasks = source.kind == "file" and unmasks_a_member(self.call, source.path, self.destination, self.holder)
+        if unmasks or self._opens(path for path in members if not self.call.rights.can_read(path)):
+            message = f"You may not put {show(source.path)} at {show(self.destination)}, so nothing was changed."
             raise Denied(message, "would open a denied member")
         if self._opens([*(entry.path for entry in self.entries), *members]):
             if not allow_wider_access:
