@@ -139,6 +139,25 @@ def test_once_a_document_is_seen_to_insist_its_refresh_tokens_stop(server, alice
     assert app.refresh(refresh_token).json()["error"] == "invalid_client"
 
 
+def test_the_last_good_copy_serves_for_a_week_while_its_host_turns_the_server_away(server, alice, publisher):
+    def opened(app, status, days_later=0):
+        publisher.pages[urlsplit(app.id).path] = status, {}, b"<html>" * 9000
+        with server.site.store().write() as connection:
+            older = clients.c.described_at - days_later * 86_400
+            connection.execute(clients.update().where(clients.c.id == app.id).values(described_at=older))
+        return alice.get(app.url())
+
+    blocked, withdrawn = App(alice, publisher.publish()), App(alice, publisher.publish())
+    blocked.connect()
+    withdrawn.connect()
+    assert [opened(blocked, status, 3).status_code for status in (503, 403)] == [200, 200]
+    assert blocked.connect()["access_token"]
+    assert "HTTP 403. If this lasts, whoever runs this server can set client_documents = false" in text_of(
+        opened(blocked, 403, 2)
+    )
+    assert [opened(withdrawn, status, 1).status_code for status in (404, 403)] == [400, 400]
+
+
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.1", "2130706433", "[::ffff:7f00:1]"])
 def test_a_host_that_is_not_public_gets_no_connection(alice, publisher, host):
     before = publisher.connections

@@ -5,13 +5,14 @@ import time
 from urllib.parse import unquote, urlsplit
 
 import httpx2
+import structlog
 from anyio import to_thread
 
 from foldergate.access.record import printable
 from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth import redirects
 from foldergate.auth.clients import Client, find_client, save_client
-from foldergate.auth.fetching import FetchFailed, fetch_from_stranger
+from foldergate.auth.fetching import FetchFailed, NoAnswer, fetch_from_stranger
 from foldergate.auth.registration import ClientMetadata, parse_metadata
 from foldergate.auth.throttle import Throttle
 from foldergate.config.auth import AuthSettings
@@ -19,8 +20,16 @@ from foldergate.errors import Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.oauth import clients
 
+log = structlog.get_logger()
+
 _LARGEST = 16 * 1024
 _FRESH_SECONDS = 600
+# How long the last good copy serves while its host is down or turns this server away.
+_OUTAGE_SECONDS = 7 * 86_400
+_REMEDY = (
+    "If this lasts, whoever runs this server can set client_documents = false under [auth], so that clients register "
+    "instead, or give you a client ID from `foldergate client add`."
+)
 _FETCHES = Throttle("client documents fetched in a minute", Budget(30))
 
 
@@ -45,9 +54,15 @@ async def load_document(store: Store, counter: UsageCounter, auth: AuthSettings,
             await to_thread.run_sync(_forget, store, url)
             raise Refusal(f"{problem} (invalid_client)")
         client = _described(url, metadata, auth)
+    except NoAnswer as error:
+        if known is None or known.described_at < time.time() - _OUTAGE_SECONDS:
+            raise _unusable(url, f"{error}. {_REMEDY}") from None
+        log.warning("using the stored copy of a client's document", client=url, problem=str(error))
+        return
     except (FetchFailed, Refusal, httpx2.InvalidURL) as error:
-        message = f"The client's metadata document {url} cannot be used: {str(error).rstrip('.')}."
-        raise Refusal(message, "unusable client document") from None
+        if known is not None:
+            await to_thread.run_sync(_outdate, store, url)
+        raise _unusable(url, str(error)) from None
 
     def save() -> None:
         with store.write() as connection:
@@ -64,6 +79,17 @@ def _authentication_problem(metadata: ClientMetadata) -> str | None:
     if "none" not in methods:
         return f"it must authenticate by {printable(methods[0][:40])}, which this server does not offer"
     return None
+
+
+def _unusable(url: str, cause: str) -> Refusal:
+    message = f"The client's metadata document {url} cannot be used: {cause.rstrip('.')}."
+    return Refusal(message, "unusable client document")
+
+
+def _outdate(store: Store, url: str) -> None:
+    """A document that its publisher has withdrawn must not come back during a later outage."""
+    with store.write() as connection:
+        connection.execute(clients.update().where(clients.c.id == url).values(described_at=0))
 
 
 def _forget(store: Store, url: str) -> None:

@@ -22,7 +22,11 @@ class FetchFailed(Exception):
     """The message completes the sentence "The request failed because ..."."""
 
 
-class _Unreachable(FetchFailed):
+class NoAnswer(FetchFailed):
+    """The host is down or turns this server away, which says nothing about what was asked for."""
+
+
+class _Unreachable(NoAnswer):
     pass
 
 
@@ -45,6 +49,9 @@ async def fetch(method: str, url: str | httpx2.URL, max_bytes: int, *, proxied: 
             httpx2.AsyncClient(verify=_tls(), trust_env=proxied, timeout=None) as client,
             client.stream(method, url, headers=headers, **options) as response,
         ):
+            if (status := response.status_code) != 200:
+                failure = NoAnswer if status in (401, 403, 408, 429) or status >= 500 else FetchFailed
+                raise failure(f"the answer was HTTP {status}")
             # Raw, since a small compressed body can unpack to any size.
             async for chunk in response.aiter_raw():
                 if len(body := body + chunk) > max_bytes:
@@ -53,8 +60,6 @@ async def fetch(method: str, url: str | httpx2.URL, max_bytes: int, *, proxied: 
         raise _Unreachable(f"no answer came within {_SECONDS} s") from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise _Unreachable(f"the connection failed ({str(error) or type(error).__name__})") from None
-    if response.status_code != 200:
-        raise FetchFailed(f"the answer was HTTP {response.status_code}")
     return body
 
 
@@ -69,7 +74,7 @@ async def fetch_from_stranger(url: str, max_bytes: int, *, may_be_private: bool)
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     # One answer for both, or callers could find out which internal names exist.
     if not addresses or not (may_be_private or all(is_public(ip_address(address)) for address in addresses)):
-        raise FetchFailed("its host has no public address")
+        raise NoAnswer("its host has no public address")
     options: dict[str, Any] = {"headers": {"Host": target.netloc.decode()}, "extensions": {"sni_hostname": target.host}}
     # One address of each family, since many networks route only one of the two.
     first = addresses[0]
