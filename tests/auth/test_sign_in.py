@@ -178,7 +178,7 @@ def test_the_account_page_shows_only_what_is_the_persons_own(server, alice):
     assert "Her helper access goes to a local program" in text_of(hers)
     assert [server.site.last_success()[key] for key in ("operation", "user")] == ["account", "alice"]
     assert "a.txtread, write, delete" in text_of(hers)
-    assert "read_file .gone failed just now Her helper read_file .env failed" in text_of(hers)
+    assert all(f"Asked, with no result, for {name} Her helper" in text_of(hers) for name in (".gone", ".env"))
     assert text_of(hers).count(".env") == 1
 
     with closing(Browser.signed_in(server, "mallory")) as mallory:

@@ -1,4 +1,6 @@
+import threading
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
@@ -26,3 +28,19 @@ def page(chromium):
         yield page
     assert not problems
     assert hosts <= {"127.0.0.1", "localhost"}
+
+
+class Callback(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response_only(200)
+        self.end_headers()
+        self.wfile.write(b"Back at the client")
+
+
+@pytest.fixture(scope="module")
+def callback():
+    """On another origin, and another site, than the server."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Callback) as listener:
+        threading.Thread(target=listener.serve_forever).start()
+        yield f"http://localhost:{listener.server_port}/callback"
+        listener.shutdown()

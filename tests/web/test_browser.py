@@ -1,10 +1,8 @@
 """The pages in real Chromium."""
 
 import random
-import threading
 import time
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -33,22 +31,6 @@ who = ["group:eng"]
 allow = ["read", "write", "delete"]
 paths = ["code/**"]
 """
-
-
-class Callback(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response_only(200)
-        self.end_headers()
-        self.wfile.write(b"Back at the client")
-
-
-@pytest.fixture(scope="module")
-def callback():
-    """On another origin, and another site, than the server."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Callback) as listener:
-        threading.Thread(target=listener.serve_forever).start()
-        yield f"http://localhost:{listener.server_port}/callback"
-        listener.shutdown()
 
 
 @pytest.fixture(scope="module")

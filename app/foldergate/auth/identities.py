@@ -45,6 +45,10 @@ def reported_groups(settings: ProviderSettings, claims: Claims) -> frozenset[str
     if not settings.groups_claim:
         return frozenset()
     value = claim(claims, settings.groups_claim)
+    # `_claim_names` lists the claims that were too large to send.
+    is_elsewhere = claim(claims, f"_claim_names.{settings.groups_claim}") is not None
+    if value is None and settings.omits_empty_groups and not is_elsewhere:
+        return frozenset()
     return frozenset(as_list(value)) if all(map(is_name, as_list(value))) else None
 
 

@@ -20,6 +20,7 @@ from foldergate.auth.identities import (
     is_name,
     reported_groups,
 )
+from foldergate.auth.last_use import note_user
 from foldergate.auth.provider import Provider, basic_authorization
 from foldergate.auth.throttle import network_of
 from foldergate.auth.tokens import InvalidToken
@@ -73,7 +74,8 @@ class OutsideTokens:
         # Under the provider's name, so that none of its clients can pass for one of ours.
         client = f"{provider.name}:{client_id}"
         if not (client_id and _is_a_service(claims, client_id)):
-            user = admit(self._store, provider, claims, signing_in=False)
+            user = admit(self._store, provider, _as_at_sign_in(settings, claims), signing_in=False)
+            note_user(self._store, user)
             return Caller(user.name, client, scopes, reported_groups(settings, claims))
         check_required(settings, claims)
         name = f"client:{client}"
@@ -83,6 +85,8 @@ class OutsideTokens:
                 add_user(self._store, connection, name)
         elif service.disabled:
             raise InvalidToken("disabled user", name)
+        else:
+            note_user(self._store, service)
         return Caller(name, client, scopes)
 
 
@@ -156,6 +160,13 @@ def _check(settings: ProviderSettings, claims: Claims) -> None:
         raise InvalidToken(f"not an access token: no {settings.scope_claim} claim")
     if "cnf" in claims:
         raise InvalidToken("token bound to a key")
+
+
+def _as_at_sign_in(settings: ProviderSettings, claims: Claims) -> Claims:
+    """Okta's access tokens have the person's login as `sub`, where its ID tokens have their permanent ID."""
+    if not settings.user_id_claim:
+        return claims
+    return {"preferred_username": claims.get("sub"), **claims, "sub": claim(claims, settings.user_id_claim)}
 
 
 def _is_time(value: Any) -> bool:

@@ -13,12 +13,13 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, Row, select
 
 from foldergate.access.limiter import OverLimit
+from foldergate.access.patterns import folded
 from foldergate.access.record import printable
 from foldergate.access.usage import Budget, UsageCounter
 from foldergate.auth.throttle import Throttle, network_of
 from foldergate.auth.tickets import sign_out_everywhere
 from foldergate.auth.tokens import new_secret
-from foldergate.auth.users import find_user
+from foldergate.auth.users import find_user_as_typed
 from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import Store
 from foldergate.store.tables.identity import users
@@ -74,14 +75,14 @@ class Passwords:
 
     async def check(self, name: str, password: str, address: str) -> Row[Any]:
         """The user. Raises WrongPassword or OverLimit, and neither those nor their timing say whether one exists."""
-        network = network_of(address)
-        attempts = {_BY_ADDRESS: network, _BY_PAIR: f"{network} {name}", _BY_NAME: name}
+        network, any_case = network_of(address), folded(name)
+        attempts = {_BY_ADDRESS: network, _BY_PAIR: f"{network} {any_case}", _BY_NAME: any_case}
         user = await to_thread.run_sync(self._admit, name, attempts)
         matches = await self._in_turn(_matches, user and user.password_hash, password)
         if user is None:
             raise WrongPassword("unknown user")
         if not matches or user.disabled:
-            raise WrongPassword("disabled user" if user.disabled else "wrong password", name)
+            raise WrongPassword("disabled user" if user.disabled else "wrong password", user.name)
         await to_thread.run_sync(self._forgive, attempts)
         return user
 
@@ -92,7 +93,7 @@ class Passwords:
         # Charged beforehand, or many guesses sent at once would all pass.
         for throttle, who in attempts.items():
             throttle.take(self._counter, who)
-        return find_user(self._store, name)
+        return find_user_as_typed(self._store, name)
 
     def _forgive(self, attempts: dict[Throttle, str]) -> None:
         with self._store.write(durable=False) as connection:

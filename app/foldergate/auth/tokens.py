@@ -9,7 +9,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
 from foldergate.access.caller import Caller
-from foldergate.auth.users import STANDING, groups_of, lapse
+from foldergate.auth.last_use import note_grant
+from foldergate.auth.users import STANDING, groups_of, lapse, sign_in_due_at
 from foldergate.config.auth import AuthSettings
 from foldergate.errors import Outcome, Refusal
 from foldergate.store.database import Store
@@ -50,10 +51,17 @@ def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def create_grant(connection: Connection, user: str, client_id: str, scopes: Iterable[str], expires_at: float) -> str:
+def create_grant(
+    connection: Connection,
+    user: str,
+    client_id: str,
+    scopes: Iterable[str],
+    expires_at: float,
+    label: str | None = None,
+) -> str:
     grant_id = secrets.token_hex(6)
     values = {"user_name": user, "client_id": client_id, "scope": " ".join(scopes), "expires_at": expires_at}
-    connection.execute(grants.insert().values(id=grant_id, created_at=time.time(), **values))
+    connection.execute(grants.insert().values(id=grant_id, created_at=time.time(), label=label, **values))
     return grant_id
 
 
@@ -71,12 +79,24 @@ def is_live() -> ColumnElement[bool]:
 def newest_grants(
     store: Store, *wanted: ColumnElement[bool], offset: int = 0, most: int | None = None
 ) -> Sequence[Row[Any]]:
-    """Each with its client's name and redirect URIs, where it has them."""
-    query = select(grants, clients.c.name.label("client_name"), clients.c.redirect_uris)
-    query = query.outerjoin(clients, clients.c.id == grants.c.client_id)
+    """Each with its user's standing, and with its client's name and redirect URIs where it has them."""
+    query = select(grants, *STANDING, clients.c.name.label("client_name"), clients.c.redirect_uris)
+    query = query.select_from(grants.join(users)).outerjoin(clients, clients.c.id == grants.c.client_id)
     query = query.where(*wanted).order_by(grants.c.created_at.desc(), grants.c.id).offset(offset).limit(most)
     with store.read() as connection:
         return connection.execute(query).all()
+
+
+def grant_name(grant: Row[Any]) -> str:
+    """What people call a row of `newest_grants`."""
+    if grant.client_id == COMMAND_LINE:
+        return str(grant.label or f"Token {grant.id}")
+    return str(grant.client_name or grant.client_id)
+
+
+def stops_at(grant: Row[Any], auth: AuthSettings) -> float:
+    """When a row of `newest_grants` stops working, if it is not renewed and its user does not sign in again."""
+    return min(float(grant.expires_at), sign_in_due_at(grant, auth))
 
 
 def revoke_grants(connection: Connection, *wanted: ColumnElement[bool]) -> Sequence[Row[Any]]:
@@ -98,5 +118,6 @@ def look_up(store: Store, auth: AuthSettings, token: str) -> tuple[Caller, float
         raise InvalidToken("revoked token", row.name)
     if expires_at <= time.time():
         raise InvalidToken("expired token", row.name)
+    note_grant(store, row)
     scopes = frozenset((row.token_scope or row.scope).split())
     return Caller(row.name, row.client_id, scopes, groups_of(row)), expires_at

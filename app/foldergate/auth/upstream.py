@@ -7,14 +7,17 @@ from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from authlib.oidc.core import CodeIDToken
 from joserfc.errors import JoseError
 
-from foldergate.auth.identities import NotAdmitted
+from foldergate.auth.identities import NotAdmitted, as_list
 from foldergate.auth.provider import Provider, basic_authorization
 from foldergate.auth.tokens import InvalidToken
+from foldergate.config.auth import GOOGLE
 
 _CLOCK_SKEW_SECONDS = 60
 
 
-async def sign_in_url(provider: Provider, callback: str, state: str, nonce: str, verifier: str) -> str:
+async def sign_in_url(
+    provider: Provider, callback: str, state: str, nonce: str, verifier: str, *, ask_who: bool
+) -> str:
     parameters = {
         "response_type": "code",
         "client_id": provider.settings.client_id or "",
@@ -25,6 +28,11 @@ async def sign_in_url(provider: Provider, callback: str, state: str, nonce: str,
         "code_challenge": create_s256_code_challenge(verifier),
         "code_challenge_method": "S256",
     }
+    if ask_who:
+        # Every provider knows "login", except Google. Where there is a list of accounts, that is quicker.
+        prompts = as_list((await provider.metadata()).get("prompt_values_supported"))
+        has_list = "select_account" in prompts or provider.settings.issuer == GOOGLE
+        parameters["prompt"] = "select_account" if has_list else "login"
     return add_params_to_uri(await provider.endpoint("authorization_endpoint"), list(parameters.items()))
 
 

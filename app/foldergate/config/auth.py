@@ -52,6 +52,7 @@ class ProviderSettings(Section):
     jwks_url: SecureUrl | None = None
     name_claim: str | None = None
     groups_claim: str = "groups"
+    omits_empty_groups: bool = False
 
     allowed_users: tuple[str, ...] = ()
     allowed_domains: tuple[LowerCase, ...] = ()
@@ -68,6 +69,7 @@ class ProviderSettings(Section):
     scope_claim: str = "scope"
     scope_prefix: str = ""
     client_claim: str | None = None
+    user_id_claim: str | None = None
     introspection_client_id: str | None = None
     introspection_secret: SecretStr | None = None
     introspection_url: SecureUrl | None = None
@@ -106,6 +108,7 @@ class ProviderSettings(Section):
 class AuthSettings(Section):
     oauth_server: bool = True
     passwords: bool = True
+    personal_tokens: bool = True
     session_lifetime: Lifetime = _DAY / 2
     access_token_lifetime: Lifetime = 3600
     refresh_token_lifetime: Lifetime = 30 * _DAY

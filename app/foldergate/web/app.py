@@ -7,8 +7,8 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
 from foldergate.access.control import AccessControl
-from foldergate.web import account, consent, endpoints, home, sign_in
-from foldergate.web.console import access, clients, overview, trail
+from foldergate.web import account, consent, endpoints, home, script_tokens, sign_in
+from foldergate.web.console import access, clients, overview, people, trail
 from foldergate.web.context import RequestContext, Web
 from foldergate.web.files import routes as files
 from foldergate.workspace.workspace import Workspace
@@ -16,7 +16,7 @@ from foldergate.workspace.workspace import Workspace
 
 def create_pages(control: AccessControl, workspace: Workspace) -> Starlette:
     routes: list[BaseRoute] = [*home.ROUTES, *sign_in.ROUTES, *account.ROUTES, *files.ROUTES]
-    routes += [*overview.ROUTES, *trail.ROUTES, *clients.ROUTES, *access.ROUTES]
+    routes += [*overview.ROUTES, *trail.ROUTES, *clients.ROUTES, *access.ROUTES, *people.ROUTES, *script_tokens.ROUTES]
     if control.policies.settings.auth.oauth_server:
         routes += [*consent.ROUTES, *endpoints.ROUTES]
     routes.append(Mount("/static", StaticFiles(packages=[("foldergate.web", "static")])))

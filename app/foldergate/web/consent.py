@@ -6,13 +6,17 @@ from anyio import to_thread
 from starlette.responses import Response
 
 from foldergate.access.caller import WRITE_SCOPE
+from foldergate.access.record import CallRecord
 from foldergate.auth import redirects
 from foldergate.auth.client_documents import is_document_url, load_document
-from foldergate.auth.events import log_step
+from foldergate.auth.events import audited, log_step
 from foldergate.auth.oauth.protocol import OAuthRequest
 from foldergate.auth.oauth.server import BadAuthorization, Consent, OAuthServer
+from foldergate.auth.tokens import revoke_grants
 from foldergate.errors import Denied
+from foldergate.store.tables.identity import grants
 from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.grants import earlier_grants
 from foldergate.web.sign_in import wait_for_sign_in
 
 
@@ -30,7 +34,7 @@ async def _authorize(context: RequestContext) -> Response:
             return wait_for_sign_in(context)
         if context.request.method != "POST":
             log_step(context.record, "waiting for consent")
-            return _ask(context, consent)
+            return await to_thread.run_sync(_ask, context, consent)
         return await _decide(context, server, consent)
     except BadAuthorization as bad:
         await context.count(bad, str(bad))
@@ -49,6 +53,7 @@ def _ask(context: RequestContext, consent: Consent) -> Response:
         destination=destination.netloc if destination.scheme.startswith("http") else f"{destination.scheme}://",
         redirect_uri=consent.redirect_uri,
         on_device=redirects.is_on_device(consent.redirect_uri),
+        earlier=earlier_grants(context, consent.client),
         asks_write=WRITE_SCOPE in consent.scopes,
         is_writable=any(root.writable for root in context.settings.roots.values()),
     )
@@ -60,7 +65,19 @@ async def _decide(context: RequestContext, server: OAuthServer, consent: Consent
         scopes = [scope for scope in consent.scopes if scope != WRITE_SCOPE or "write" in context.form]
     else:
         await context.count(Denied("", "declined"))
-    return redirect(await to_thread.run_sync(server.decide, consent, scopes))
+    location = await to_thread.run_sync(server.decide, consent, scopes)
+    if scopes:
+        await to_thread.run_sync(_replace_earlier, context, consent)
+    return redirect(location)
+
+
+def _replace_earlier(context: RequestContext, consent: Consent) -> None:
+    for grant in earlier_grants(context, consent.client):
+        if grant.id in context.form.getlist("replace"):
+            record = CallRecord("account/revoke", context.name, grant.client_id, context.record.address)
+            record.reason, record.details = "replaced by a new grant", {"grant": grant.id, "user": context.name}
+            with audited(context.store, record) as connection:
+                revoke_grants(connection, grants.c.id == grant.id)
 
 
 ROUTES = [

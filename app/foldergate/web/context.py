@@ -4,8 +4,9 @@ import hashlib
 import hmac
 import inspect
 import re
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -36,6 +37,8 @@ from foldergate.config.settings import Settings
 from foldergate.errors import Denied, Outcome, Refusal
 from foldergate.store.database import StoreError
 from foldergate.web.rendering import templates
+from foldergate.web.sealing import seal, unseal
+from foldergate.web.submissions import Answer, Cookies, Submission
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
 
@@ -53,6 +56,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _STATUS = {Outcome.DENIED: 403, Outcome.UNAUTHORIZED: 403, Outcome.LIMITED: 429}
+_CLAIM_ATTEMPTS = 3
 T = TypeVar("T")
 _PAGE_LIMITS = Limits(requests_per_minute=600, concurrent_calls=6)
 
@@ -81,7 +85,7 @@ class RequestContext:
         self.form: ImmutableMultiDict[str, str] = ImmutableMultiDict()
         self.record = CallRecord(operation, address=request.client.host if request.client else "")
         self.user: Row[Any] | None = None
-        self._cookies: dict[str, tuple[str, float | None]] = {}
+        self._cookies: Cookies = {}
         self._browser = self.cookie("session")
 
     @property
@@ -114,6 +118,10 @@ class RequestContext:
         self.set_cookie("session", secret, seconds)
 
     def csrf(self) -> str:
+        """Its random end tells one showing of a form from the next."""
+        return f"{self._proof_of_browser()}_{secrets.token_hex(8)}"
+
+    def _proof_of_browser(self) -> str:
         return hmac.new(self.store.key.derive("forms"), self.browser.encode(), hashlib.sha256).hexdigest()
 
     def cookie(self, name: str) -> str:
@@ -121,6 +129,17 @@ class RequestContext:
 
     def set_cookie(self, name: str, value: str, seconds: float | None) -> None:
         self._cookies[name] = value, seconds
+
+    def tell(self, message: str, secret: str = "") -> None:
+        """Have the next page say what a form has done. `secret` is shown with it, to be copied."""
+        self.set_cookie("notice", seal(self.store, self.browser, {"message": message, "secret": secret}), 60)
+
+    def take_notice(self) -> dict[str, str] | None:
+        if not (sealed := self.cookie("notice")):
+            return None
+        self.set_cookie("notice", "", 0)
+        notice: dict[str, str] | None = unseal(self.store, self.browser, sealed)
+        return notice
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
         return HTMLResponse(templates.get_template(template).render(context=self, **values), status)
@@ -170,6 +189,9 @@ class RequestContext:
             response.headers["Retry-After"] = str(refusal.retry_after)
         return response
 
+    def refuse_in_thread(self, refusal: Refusal, template: str, **values: Any) -> Response:
+        return from_thread.run(lambda: self.refuse(refusal, template, **values))
+
     def unavailable(self) -> Response:
         return self.render("message.html", 503, problem="The server cannot reach its database. Try again.")
 
@@ -202,9 +224,32 @@ class RequestContext:
         # The origins of assistants may call the API, but must not post our forms.
         is_ours = self.request.headers.get("origin", self.settings.base_url) in own_origins(self.settings)
         token = self.form.get("csrf") or self.request.headers.get("x-csrf-token", "")
-        if not (is_ours and hmac.compare_digest(token.encode(), self.csrf().encode())):
+        if not (is_ours and hmac.compare_digest(token.partition("_")[0].encode(), self._proof_of_browser().encode())):
             message = "This form has expired or did not come from this site. Go back, reload the page and try again."
             raise Denied(message, "forged or expired form")
+
+    async def once(self, work: Callable[[], Awaitable[Response]]) -> Response:
+        """Do the work of a posted form, unless this is a second submit. That gets the answer to the first."""
+        submission, browser = Submission(self.store, self.here, self.form.multi_items()), self._browser
+        for _ in range(_CLAIM_ATTEMPTS):
+            # Before the check for forgery, as the first submit may have replaced the browser's secret.
+            if earlier := await submission.earlier_answer(browser):
+                self._cookies = earlier.cookies
+                return redirect(earlier.location)
+            self.check_not_forged()
+            if await to_thread.run_sync(submission.claim):
+                break
+        else:
+            raise Refusal("This form was sent already. Reload the page.", "form sent twice")
+        answer = None
+        try:
+            response = await work()
+            if (self.user or self.record.user) and "location" in response.headers:
+                answer = Answer(response.headers["location"], self._cookies, [browser, self._browser])
+            return response
+        finally:
+            with suppress(StoreError):  # the work is done, and the claim expires by itself
+                await to_thread.run_sync(submission.settle, answer)
 
     def finish(self, response: Response) -> Response:
         for name, value in _HEADERS.items():
@@ -242,9 +287,6 @@ def page(
     """A handler that is not a coroutine function runs in a thread, from another pool than token look-ups use."""
 
     async def serve(context: RequestContext) -> Response:
-        await context.read()
-        if method == "POST":
-            context.check_not_forged()
         if needs != "anyone":
             if context.user is None:
                 return context.to_sign_in(context.here if method == "GET" else "/account")
@@ -260,7 +302,8 @@ def page(
         try:
             try:
                 async with context.identified():
-                    response = await serve(context)
+                    await context.read()
+                    response = await (context.once(lambda: serve(context)) if method == "POST" else serve(context))
             except Refusal as refusal:
                 response = await context.refuse(refusal)
         except (StoreError, NotRecorded):

@@ -10,6 +10,8 @@ import jinja2
 from foldergate.access.record import printable
 from foldergate.access.trail import explanation
 from foldergate.auth.redirects import is_on_device
+from foldergate.auth.tokens import grant_name, stops_at
+from foldergate.auth.users import lapse
 from foldergate.catalog.links import address_of
 from foldergate.workspace.amounts import show_size
 from foldergate.workspace.paths import show
@@ -54,4 +56,5 @@ templates.filters |= {"moment": moment, "relative": relative, "size": show_size,
 templates.filters |= {"destination": destination, "explanation": explanation, "printable": printable}
 templates.filters |= {"shown": show, "minute": minute}
 templates.globals["address_of"] = address_of
+templates.globals |= {"grant_name": grant_name, "stops_at": stops_at, "lapse": lapse}
 templates.tests["figure"] = _FIGURE.fullmatch

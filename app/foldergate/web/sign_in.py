@@ -21,9 +21,9 @@ from foldergate.errors import Denied, Refusal
 from foldergate.web.context import RequestContext, page, redirect
 
 # Bounded, because a stranger's is stored while they are at a provider.
-_OWN_PAGE = re.compile(r"/(authorize|account|console|files)([/?][!-~]{0,8000})?")
+_OWN_PAGE = re.compile(r"/((authorize|account|console|files)([/?][!-~]{0,8000})?)?")
 _STARTS = Throttle("sign-ins started in a minute", Budget(120))
-_SPENT_LINK = "This sign-in link has expired or was used already. `foldergate user link NAME` makes a new one."
+_SIGNED_OUT_SECONDS = 30 * 86_400
 
 
 def wait_for_sign_in(context: RequestContext) -> Response:
@@ -50,6 +50,7 @@ def _signed_in(context: RequestContext, user: Row[Any], how: Details, then: str 
         check_not_reset(connection, user)
         start_session(context, connection, user.name)
     context.set_cookie("waiting", "", 0)
+    context.set_cookie("signed-out", "", 0)
     return redirect(_destination(then))
 
 
@@ -74,7 +75,7 @@ def _show_link(context: RequestContext) -> Response:
     """Only a post spends the link, because chat programs and mail scanners open whatever they see."""
     user = tickets.holder(context.store, context.settings.auth, "link", context.query.get("token", ""))
     if user is None:
-        raise Denied(_SPENT_LINK, "spent or unknown link")
+        return _spent_link(context)
     return context.render("link.html", name=user.name)
 
 
@@ -85,8 +86,17 @@ def _by_link(context: RequestContext) -> Response:
         with context.store.write() as connection:
             is_first = tickets.spend(connection, "link", secret) is not None
         if is_first:
-            return _signed_in(context, user, Details(method="link"), unquote(context.cookie("waiting")))
-    raise Denied(_SPENT_LINK, "spent or unknown link")
+            # Whoever has just started a server wants to connect a client. Others need a password first.
+            start = "/account" if context.settings.config_file else "/"
+            return _signed_in(context, user, Details(method="link"), unquote(context.cookie("waiting")) or start)
+    return _spent_link(context)
+
+
+def _spent_link(context: RequestContext) -> Response:
+    refusal = Denied("This sign-in link has expired or was used already.", "spent or unknown link")
+    # The command names folders of the server's machine, so only somebody at that machine is shown it.
+    command = tickets.link_command(context.settings) if context.settings.is_local else None
+    return context.refuse_in_thread(refusal, "spent_link.html", command=command)
 
 
 def _provider(context: RequestContext) -> tuple[Provider, str]:
@@ -101,8 +111,13 @@ async def _to_provider(context: RequestContext) -> Response:
     provider, callback = _provider(context)
     await to_thread.run_sync(_STARTS.take, context.web.control.counter, network_of(context.record.address))
     state, nonce, verifier = new_secret(), new_secret(), new_secret()
-    url = await upstream.sign_in_url(provider, callback, state, nonce, verifier)
     secret, then = _attempt(context, provider, state), _destination(context.query.get("next"))
+    # The provider still has its own session, and would sign the same person in again without a word.
+    ask_who = bool(context.cookie("signed-out"))
+    try:
+        url = await upstream.sign_in_url(provider, callback, state, nonce, verifier, ask_who=ask_who)
+    except Refusal as refusal:
+        return await context.refuse(refusal, "sign_in.html", then=then)
 
     def keep() -> None:
         with context.store.write(durable=False) as connection:
@@ -138,6 +153,8 @@ async def _from_provider(context: RequestContext) -> Response:
         claims = await upstream.redeem(provider, callback, context.query["code"], attempt["nonce"], attempt["pkce"])
         user = await to_thread.run_sync(lambda: admit(context.store, provider, claims, signing_in=True))
     except Refusal as refusal:
+        if isinstance(refusal, NotAdmitted):
+            context.set_cookie("signed-out", "yes", _SIGNED_OUT_SECONDS)  # so that they can try another account
         return await context.refuse(refusal, "sign_in.html", then=attempt["then"])
     how = Details(method="provider", provider=provider.name)
     return await to_thread.run_sync(_signed_in, context, user, how, attempt["then"])
@@ -147,6 +164,7 @@ def _sign_out(context: RequestContext) -> Response:
     with audited(context.store, context.record) as connection:
         tickets.spend(connection, "session", context.browser)
     context.become("", 0)
+    context.set_cookie("signed-out", "yes", _SIGNED_OUT_SECONDS)
     then = context.form.get("next")
     return redirect(_destination(then) if then else "/")
 

@@ -9,7 +9,7 @@ from foldergate.access.record import printable
 from foldergate.access.unknown_users import suggestion, user_names
 from foldergate.auth import tokens
 from foldergate.auth.events import audited, by_operator
-from foldergate.auth.users import ensure_user, find_user, lapse
+from foldergate.auth.users import ensure_user, find_user, lapse, sign_in_due_at
 from foldergate.cli.options import admin_options, duration, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
 from foldergate.errors import SetupError
@@ -42,7 +42,9 @@ def create(launch: Launch, user: str, scopes: tuple[str, ...], expires: float) -
             record.details = {"grant": grant_id, "user": user}
         if known is None:
             click.echo(f"Made the new user {user}{suggestion(user, user_names(store))}.", err=True)
-    click.echo(f"Token {grant_id} for {user} expires {show_time(expires_at)}.", err=True)
+    stops_at = min(expires_at, sign_in_due_at(known, settings.auth)) if known else expires_at
+    unless = ", unless they sign in at their provider before then" if stops_at < expires_at else ""
+    click.echo(f"Token {grant_id} for {user} expires {show_time(stops_at)}{unless}.", err=True)
     click.echo(token)
 
 
@@ -50,15 +52,17 @@ def create(launch: Launch, user: str, scopes: tuple[str, ...], expires: float) -
 @admin_options
 def list_(launch: Launch) -> None:
     """List tokens and connected clients."""
-    with opened_store(launch.settings()) as store:
+    settings = launch.settings()
+    with opened_store(settings) as store:
         found = tokens.newest_grants(store)
     rows = []
     for grant in reversed(found):
-        status = "active" if grant.expires_at > time.time() else "expired"
+        status = (lapse(grant, settings.auth) or "active") if grant.expires_at > time.time() else "expired"
         if grant.revoked_at:
             status = "revoked"
         user, client = printable(grant.user_name), printable(grant.client_id)
-        rows.append([grant.id, user, client, grant.scope.replace(" ", ","), show_time(grant.expires_at), status])
+        expires = show_time(tokens.stops_at(grant, settings.auth))
+        rows.append([grant.id, user, client, grant.scope.replace(" ", ","), expires, status])
     echo_table(["ID", "USER", "CLIENT", "SCOPES", "EXPIRES", "STATUS"], rows)
 
 

@@ -3,22 +3,21 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import click
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from foldergate.access.record import printable
 from foldergate.auth import tickets
+from foldergate.auth.disabling import disable_user, enable_user
 from foldergate.auth.events import audited, by_operator
 from foldergate.auth.passwords import hash_password, set_password
-from foldergate.auth.tokens import revoke_grants
-from foldergate.auth.users import caller_named, ensure_user, find_user, is_local
+from foldergate.auth.users import caller_named, ensure_user, find_user, is_local, way_in
 from foldergate.cli.options import admin_options, duration, echo_table, opened_store, show_time
 from foldergate.config.loading import Launch
 from foldergate.errors import SetupError
 from foldergate.store.database import Store
-from foldergate.store.tables.identity import grants, users
+from foldergate.store.tables.identity import users
 from foldergate.store.tables.oauth import clients
 
 _name = click.argument("name", type=printable)
@@ -84,7 +83,7 @@ def list_(launch: Launch) -> None:
     rows = [
         [
             printable(user.name),
-            _way_in(user),
+            way_in(user),
             "unknown" if user.groups is None else printable(",".join(user.groups)) or "-",
             show_time(user.created_at),
             "disabled" if user.disabled else "active",
@@ -100,9 +99,7 @@ def list_(launch: Launch) -> None:
 def disable(launch: Launch, name: str) -> None:
     """Keep a user out, and revoke their tokens. Every worker follows within a second."""
     with _changing(launch, name, "user-disable") as connection:
-        connection.execute(users.update().where(users.c.name == name).values(disabled=True))
-        revoke_grants(connection, grants.c.user_name == name)
-        tickets.sign_out_everywhere(connection, name)
+        disable_user(connection, name)
     click.echo(f"Disabled {name}.")
 
 
@@ -112,7 +109,7 @@ def disable(launch: Launch, name: str) -> None:
 def enable(launch: Launch, name: str) -> None:
     """Let a disabled user sign in again. Their old tokens stay revoked."""
     with _changing(launch, name, "user-enable") as connection:
-        connection.execute(users.update().where(users.c.name == name).values(disabled=False))
+        enable_user(connection, name)
     click.echo(f"Enabled {name}.")
 
 
@@ -156,11 +153,3 @@ def _save_password(store: Store, name: str, from_stdin: bool, operation: str) ->
     with audited(store, by_operator(operation, user=name)) as connection:
         ensure_user(store, connection, name)
         set_password(connection, name, password_hash)
-
-
-def _way_in(user: Row[Any]) -> str:
-    if user.identity is not None:
-        return "provider"
-    if user.password_hash:
-        return "password"
-    return "link" if is_local(user.name) else "service"

@@ -18,6 +18,7 @@ users = Table(
     Column("signed_in_at", Double),
     # Of their verified address, so that a domain that is struck from the settings can be put out at once.
     Column("email_domain", Text),
+    Column("active_at", Double),
 )
 
 # One permission to act for a user: a command-line token, or a connected client with all its tokens.
@@ -32,6 +33,9 @@ grants = Table(
     Column("expires_at", Double, nullable=False),
     Column("revoked_at", Double),
     Column("renewed_at", Double),
+    Column("used_at", Double),
+    # What a person called a token that they made.
+    Column("label", Text),
 )
 
 access_tokens = Table(

@@ -6,4 +6,8 @@ from foldergate.web.context import RequestContext
 
 def policy_warnings(context: RequestContext) -> list[str]:
     moved = context.web.workspace.deny_survey.warnings(context.policy)
-    return moved + unknown_users(context.policy.settings, user_names(context.store))
+    return (
+        context.web.control.policies.warnings
+        + moved
+        + unknown_users(context.policy.settings, user_names(context.store))
+    )
