@@ -100,6 +100,9 @@ class Catalog:
             "search_files": {"pattern": ".", "directory": self._sample or "", "max_results": 1},
             "read_file": on_sample and on_sample | {"max_lines": 1},
             "outline_file": on_sample,
+            "search": {"query": "notes"},
+            "fetch": {"id": self._sample} if self._sample else None,
+            "list_changes": {"since": "10m"},
         }
         return arguments.get(name)
 
