@@ -61,16 +61,28 @@ def times_done(server, user, operation):
     return [row["outcome"] for row in server.site.audit("--user", user) if row["operation"] == operation]
 
 
-@pytest.mark.parametrize("latency", [0, 400])
-def test_revoke_ends_one_client_and_names_it(server, page, latency):
-    user = f"rita{latency}"
-    with closing(Browser.signed_in(server, user)) as browser:
+def test_revoke_ends_one_client_and_names_it(server, page):
+    with closing(Browser.signed_in(server, "rita")) as browser:
         for name in ("First", "Second", "Third"):
             App(browser, name=name).connect()
-    sign_in(server, page, user)
-    double_click(page, "Revoke Second", latency)
+    sign_in(server, page, "rita")
+    double_click(page, "Revoke Second")
     expect(page.get_by_role("status")).to_contain_text("Revoked Second.")
-    assert times_done(server, user, "account/revoke") == ["ok"]
+    assert times_done(server, "rita", "account/revoke") == ["ok"]
+
+    # On a quick network the second click meets the next page. Its clock is stopped, so that it stays brand new.
+    browser_tools = page.context.new_cdp_session(page)
+    browser_tools.send("Animation.enable")
+    browser_tools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    page.reload()
+    posts = []
+    page.on("request", lambda sent: sent.method == "POST" and posts.append(sent.url))
+    box = page.get_by_role("button", name="Revoke Third").bounding_box()
+    page.mouse.click(box["x"] + 10, box["y"] + 10)
+    browser_tools.send("Animation.setPlaybackRate", {"playbackRate": 1})
+    page.get_by_role("button", name="Revoke First").click()
+    expect(page.get_by_role("status")).to_contain_text("Revoked First.")
+    assert len(posts) == 1
 
 
 def test_a_person_joins_sets_a_password_connects_and_leaves(server, page, callback, http):
