@@ -35,6 +35,7 @@ POLL_SECONDS = 10
 _LEAST_REST_SECONDS = 1
 _PASS_SECONDS = 60  # a long build stops after this to look for new changes
 _RETRY_SECONDS = 3600  # for files that could not be read; they are also tried at each start
+_SLOW_TO_LOAD = 10_000  # files; a search then goes on with the snapshot before, until `tend` has loaded the latest
 _PAUSE_SECONDS = 30  # after a failure
 
 
@@ -63,7 +64,9 @@ class RankedIndex:
 
     def current(self) -> tuple[Snapshot, list[str]]:
         """The snapshot, and the paths for which its listing cannot be trusted now. "" stands for the whole tree."""
-        snapshot = self.snapshot()
+        snapshot = self._snapshot
+        if len(snapshot.paths) < _SLOW_TO_LOAD or not snapshot.is_usable():
+            snapshot = self.snapshot()
         table, changed = self._patterns.current()
         if table is None or "" in changed or snapshot.is_empty:
             return snapshot, [""]

@@ -112,6 +112,10 @@ class Snapshot:
     def is_intact(self) -> bool:
         return all(segment.file.intact() for segment in self.segments)
 
+    def is_usable(self) -> bool:
+        """A segment that was merged away and deleted is still mapped, but one that was altered must not be read."""
+        return all(segment.file.intact() or not segment.file.path.exists() for segment in self.segments)
+
     def span(self, path: str) -> slice:
         return span(self.paths, path)
 
