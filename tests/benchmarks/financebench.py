@@ -1,7 +1,7 @@
 """Ranked search on long documents: how often the page with the evidence is among the ten results.
 
-The folder is a checkout of the repository patronus-ai/financebench. The filings that have questions are served. The
-ranking was tuned only on the questions whose filing's name starts with a digit or A to C.
+The folder is a checkout of the repository patronus-ai/financebench. The filings that have questions are served. Of this
+set, the ranking was tuned only on the questions whose filing's name starts with a digit or A to C.
 """
 
 import json
