@@ -39,13 +39,20 @@ class Arguments(BaseModel):
         properties = {}
         for name, field in schema["properties"].items():
             merged = field.pop("anyOf", [{}])[0] | field
-            properties[name] = {key: value for key, value in merged.items() if key != "title" and value is not None}
+            properties[name] = {key: value for key, value in merged.items() if _is_worth_listing(key, value)}
         return {
             "type": "object",
             "properties": properties,
             "required": schema.get("required", []),
             "additionalProperties": False,
         }
+
+
+def _is_worth_listing(key: str, value: Any) -> bool:
+    """A model takes an empty default for granted, and never comes near a huge maximum."""
+    if key == "default":
+        return bool(value)
+    return key != "title" and not (key == "maximum" and value >= 10**9)
 
 
 def _describe(problem: ErrorDetails) -> str:
@@ -108,7 +115,7 @@ def tool(
                 title=title,
                 read_only_hint=set(needs) <= {"read"},
                 destructive_hint=destructive,
-                idempotent_hint=idempotent,
+                idempotent_hint=None if set(needs) <= {"read"} else idempotent,
                 open_world_hint=False,
             ),
         )

@@ -13,7 +13,7 @@ class CreateDirectory(Arguments):
 
 @tool("Make a folder", needs=("write",))
 def create_directory(view: View, arguments: CreateDirectory) -> str:
-    """Make an empty folder. Other tools make those that they need."""
+    """Make an empty folder."""
     change = view.create_folder(arguments.dir_path)
     name = show(change.path)
     return f"Created the folder {name}." if change.outcome == "created" else f"The folder {name} exists already."

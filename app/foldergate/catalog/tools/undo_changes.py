@@ -10,7 +10,7 @@ from foldergate.workspace.view import View
 
 
 class UndoChanges(Arguments):
-    since: str = Field(description="15m, 2h or a UTC time from list_changes")
+    since: str = Field(description="15m, 2h or a UTC time")
     directory: str = Field(default="", description="Only this folder or file")
     dry_run: bool = Field(default=False, description="Only show the steps")
 
