@@ -138,6 +138,10 @@ class Access:
         for move in sorted(self.moves):
             fate = "has vanished" if move.is_lost else f"is now {move.path}"
             labelled += [(p, f"rule {number} ({move.origin}, which {fate})") for p in followed(patterns, move)]
+        if self.caller.groups is None:
+            in_no_group = self.caller._replace(groups=frozenset())
+            if not People(rule.who, rule.unless).may_include(in_no_group, self.policy.settings.groups):
+                return [(pattern, f"{label}, as the provider named no groups") for pattern, label in labelled]
         return labelled
 
     def _denial(self, action: Action, path: str) -> str | None:

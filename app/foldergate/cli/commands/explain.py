@@ -5,7 +5,7 @@ import click
 from foldergate.access.policy import ACTIONS, Policy
 from foldergate.access.record import CallRecord, printable
 from foldergate.access.unknown_users import suggestion, user_names
-from foldergate.auth.users import caller_named
+from foldergate.auth.users import caller_named, find_user, obstacle
 from foldergate.cli.options import admin_options, opened_store
 from foldergate.config.loading import Launch
 from foldergate.config.policy import Action
@@ -31,5 +31,8 @@ def command(launch: Launch, user: str, action: Action, path: str, client: str, g
         if groups:
             caller = caller._replace(groups=frozenset(groups))
         allowed, reason, _ = View(Workspace(settings, store), policy.access(caller), CallRecord()).decide(action, path)
+        row = find_user(store, user)
+        if row and (kept_out := obstacle(row, settings.auth)):
+            allowed, reason = False, kept_out
     word = "allowed" if allowed else "denied"
     click.echo(printable(reason if reason.startswith(f"{word} by") else f"{word}: {reason}"))

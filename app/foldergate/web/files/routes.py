@@ -37,7 +37,9 @@ class _Files:
 
         async def handle(files: FilesCall) -> Response:
             await context.read()
-            if request.method in ("PUT", "POST"):
+            if request.method == "POST":
+                return await context.once(lambda: handler(context, files))
+            if request.method == "PUT":
                 context.check_not_forged()
             return await handler(context, files)
 
