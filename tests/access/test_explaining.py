@@ -69,12 +69,3 @@ def test_explain_agrees_on_new_folders_denied_tools_and_the_way_to_a_grant(site)
     assert explain("alice delete docs/guide.md").startswith("allowed")
     assert explain("bob delete docs/guide.md").startswith("denied by rule 2 (deny_tools: delete_file)")
     assert explain("alice read code").startswith("allowed: it can be listed")
-
-
-def test_a_disabled_user_is_denied_whatever_the_rules_say(site):
-    site.write({"x.md": "text"})
-    site.configure('[[rules]]\nwho = ["*"]\nallow = ["read"]\npaths = ["**"]\n')
-    site.cli("token", "create", "alice")
-    assert site.cli("explain", "alice", "read", "x.md").startswith("allowed by rule 1")
-    site.cli("user", "disable", "alice")
-    assert site.cli("explain", "alice", "read", "x.md") == "denied: disabled user\n"

@@ -96,6 +96,15 @@ def test_a_person_who_is_turned_away_loses_their_clients_at_once(server, issuer)
     assert sign_in(server, issuer, "leaver").status_code == 403
     assert client.post("tools/list").status_code == 401
     assert app.refresh(refresh_token).json()["error"] == "invalid_grant"
+    assert "denied: a fresh sign-in" in server.site.cli("explain", "corp:leaver@example.com", "read", "eng.txt")
+
+
+def test_a_deny_that_rests_on_unknown_groups_says_so(site, issuer):
+    deny = '[[rules]]\nwho = ["group:eng"]\ndeny = ["read"]\npaths = ["local.txt"]\n'
+    site.write(FILES).configure(RULES + deny + issuer.sign_in_settings() + ADMITTED)
+    question = ("explain", "corp:new@example.com", "read", "local.txt")
+    assert "(local.txt), as the provider named no groups" in site.cli(*question)
+    assert site.cli(*question, "--group", "eng").endswith("(local.txt)\n")
 
 
 @pytest.mark.both_stores
