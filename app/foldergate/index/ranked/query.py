@@ -60,7 +60,7 @@ def parse(text: str) -> Query:
         if minus and not name and (quoted or value[0].isalpha()):
             query.excluded.append(words)
             continue
-        is_part = [_are_parts(parts, piece[0]) for parts in found for _ in parts]
+        is_part = [_are_parts(parts, piece[0]) for parts in found for _ in parts][: len(words)]
         query.parts.update(len(query.words) + number for number, flag in enumerate(is_part) if flag)
         query.words += words
         query.text = f"{query.text} {piece[0]}".strip()
