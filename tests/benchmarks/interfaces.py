@@ -12,12 +12,16 @@ from contextlib import closing
 import psutil
 
 from tests.benchmarks.common import big_log, django, print_table, temporary_site, verdict
+from tests.benchmarks.office import office_files
+from tests.support.asking import settled
 from tests.support.client import ERAS, MODERN, Client, request_parts
 from tests.support.site import ALLOW_ALL, FOLDERGATE, NO_LIMITS
 from tests.support.tools import free_port, wait_for
 
 REPEATS = 15
 QUERY = "django/db/models/query.py"
+QUESTION = "how are passwords hashed"
+TOTAL = "SELECT sum(amount) FROM t"
 _numbers = itertools.count()
 
 
@@ -34,6 +38,18 @@ def new_file():
     return tool("write_file", file_path=f"new/{next(_numbers)}.txt", content="hello\n" * 500)
 
 
+def new_copy():
+    return tool("copy_file", source_path=QUERY, destination_path=f"new/{next(_numbers)}.txt")
+
+
+def new_cell():
+    return tool("edit_cells", file_path="budget.xlsx", cell="B2", values=str(next(_numbers)))
+
+
+def word_edit():
+    return tool("edit_file", file_path="minutes.docx", old_text="Give notice", new_text="Give notice now")
+
+
 # For each: what makes the request, and what the reply must hold.
 CALLS = {
     "tools/list": (lambda: ("tools/list", {}), "read_file"),
@@ -48,9 +64,20 @@ CALLS = {
     "search_files": (lambda: tool("search_files", pattern="SECURE_HSTS_PRELOAD", directory="django"), "security.py"),
     "search_files, 200 MB": (lambda: tool("search_files", pattern="ERROR", directory="service.log"), "timed out"),
     "outline_file, 2,700 lines": (lambda: tool("outline_file", file_path=QUERY), "class QuerySet"),
+    "search": (lambda: tool("search", query=QUESTION), "passwords"),
+    "fetch": (lambda: tool("fetch", id=f"{QUERY}#L900-960"), "get_or_create"),
+    "read_file, a PDF in a ZIP": (lambda: tool("read_file", file_path="pack.zip/report.pdf"), "Give notice"),
+    "query_table, 1,000 rows": (lambda: tool("query_table", file_path="sales.csv", sql=TOTAL), "499500"),
     "write_file, 3 KB": (new_file, "version="),
     "edit_file, 1 KB": (lambda: edit("small.txt"), "version="),
     "edit_file, 5 MB": (lambda: edit("large.txt"), "version="),
+    "edit_file, Word": (word_edit, "version="),
+    "edit_cells": (new_cell, "version="),
+    "copy_file, 100 KB": (new_copy, "new/"),
+    "create_directory": (lambda: tool("create_directory", dir_path=f"new/{next(_numbers)}"), "new/"),
+    "compare_files, the last edit": (lambda: tool("compare_files", file_path="small.txt"), "marker"),
+    "list_changes": (lambda: tool("list_changes"), "new/"),
+    "undo_changes, dry run": (lambda: tool("undo_changes", since="1h", directory="small.txt", dry_run=True), "small"),
     "project summary": (lambda: ("resources/read", {"uri": "file:///project/summary"}), "Django"),
     "code_review prompt": (
         lambda: ("prompts/get", {"name": "code_review", "arguments": {"file_path": "django/shortcuts.py"}}),
@@ -141,13 +168,15 @@ def main():
         shutil.copy(big_log(), site.root)
         filler = "".join(f"line {number} of some ordinary text\n" for number in range(150_000))
         site.write({"small.txt": filler[:1000] + "\n# marker \n", "large.txt": filler + "# marker \n"})
-        site.configure(ALLOW_ALL + NO_LIMITS)
+        site.write(office_files()).configure(ALLOW_ALL + NO_LIMITS)
         start = seconds_to_first_answer(site)
         server = site.serve("--writable")
         extra = extra_megabytes_for_the_log(server)
         server.wait_for_index()
         with closing(Stdio(site)) as stdio:
             clients = [*(server.client("alice", era) for era in ERAS), stdio]
+            for client in clients:
+                settled(client, QUESTION)
             rows = [[name, *(time_call(client, *call) for client in clients)] for name, call in CALLS.items()]
         print_table([f"Milliseconds, median of {REPEATS}", *ERAS, "stdio"], rows)
         print_table(["Command", "Milliseconds"], [time_command(site, words) for words in COMMANDS])
