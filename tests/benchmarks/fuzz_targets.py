@@ -19,12 +19,14 @@ with atheris.instrument_imports(include=["foldergate"]):
     from foldergate.errors import Refusal
     from foldergate.globs import Glob
     from foldergate.index import requirements, signatures
+    from foldergate.index.ranked import query
     from foldergate.store.database import Store
     from foldergate.workspace.matching.matcher import Matcher
     from foldergate.workspace.paths import show
     from foldergate.workspace.view import View
     from foldergate.workspace.workspace import Workspace
 
+FILE_TARGETS = ("documents", "containers")  # these take bytes, and the others text
 HIDDEN = "not for callers"
 LINES = ["foo bar", "Foo_baz 42", "un café noir", "a.b\tσ", "", "BAR-[x]", "aab", "1.2.3.4 a-b-c", "a b\tc  d"]
 SIGNED = {line: signatures.turned([signatures.signature([line + "\n" * 40])]) for line in LINES}
@@ -44,8 +46,8 @@ access = Policy(settings).access(Caller("owner", "fuzz", frozenset(SCOPES)))
 def paths(text):
     view = View(workspace, access, CallRecord())
     with view.open(text) as file, view.open(show(file.path)) as again:
-        assert HIDDEN.encode() not in file.read(0, 100)
-        assert again.stamp == file.stamp
+        assert HIDDEN.encode() not in file.original(0, 100)
+        assert (again.path, again.original(0, 100)) == (file.path, file.original(0, 100))
 
 
 def uris(text):
@@ -74,10 +76,29 @@ def globs(text):
         Glob(text).matches(path)
 
 
+def questions(text):
+    """Whatever is typed is a question, so here even a refusal is a fault."""
+    try:
+        parsed = query.parse(text)
+    except Refusal as refusal:
+        raise AssertionError(text) from refusal
+    assert len(parsed.words) <= query.MOST_WORDS
+    assert all(number < len(parsed.words) for number in parsed.parts)
+
+
+if target in globals():
+    function, mutate = globals()[target], None
+else:
+    with atheris.instrument_imports(include=["foldergate"]):
+        from tests.benchmarks import fuzz_formats
+    function = getattr(fuzz_formats, target)
+    mutate = fuzz_formats.mutate_file if target in FILE_TARGETS else None
+
+
 def try_input(data):
     with suppress(Refusal):
-        globals()[target](data.decode(errors="ignore"))
+        function(data if target in FILE_TARGETS else data.decode(errors="ignore"))
 
 
-atheris.Setup([sys.argv[0], *sys.argv[3:]], try_input)
+atheris.Setup([sys.argv[0], *sys.argv[3:]], try_input, **({"custom_mutator": mutate} if mutate else {}))
 atheris.Fuzz()
