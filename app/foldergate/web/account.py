@@ -18,10 +18,11 @@ from foldergate.errors import Denied, Refusal, TimedOut
 from foldergate.store.tables.identity import grants
 from foldergate.web import script_tokens
 from foldergate.web.console.paging import SIZE, Paging
-from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.context import RequestContext, redirect
 from foldergate.web.grants import revoke
 from foldergate.web.places import Place, Places
 from foldergate.web.recent import recent_activity
+from foldergate.web.routing import page
 from foldergate.web.sign_in import start_session
 from foldergate.workspace.view import View
 

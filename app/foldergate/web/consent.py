@@ -15,8 +15,9 @@ from foldergate.auth.oauth.server import BadAuthorization, Consent, OAuthServer
 from foldergate.auth.tokens import revoke_grants
 from foldergate.errors import Denied
 from foldergate.store.tables.identity import grants
-from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.context import RequestContext, redirect
 from foldergate.web.grants import earlier_grants
+from foldergate.web.routing import page
 from foldergate.web.sign_in import wait_for_sign_in
 
 

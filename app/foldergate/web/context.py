@@ -2,12 +2,11 @@
 
 import hashlib
 import hmac
-import inspect
 import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 import anyio
@@ -17,9 +16,7 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import Route
 
-from foldergate.access.audit_writer import NotRecorded
 from foldergate.access.caller import Caller
 from foldergate.access.control import AccessControl, Call
 from foldergate.access.limiter import OverLimit
@@ -273,41 +270,6 @@ class RequestContext:
         return f"__Host-foldergate-{name}" if self._is_secure else f"foldergate-{name}-{self.settings.port}"
 
 
-Handler = Callable[[RequestContext], Response | Awaitable[Response]]
-
-
 def redirect(location: str) -> Response:
     # 303 turns a post into a GET; 307 would post the form again, to the client.
     return RedirectResponse(location, 303)
-
-
-def page(
-    method: str, path: str, handler: Handler, operation: str, needs: Literal["anyone", "user", "admin"] = "anyone"
-) -> Route:
-    """A handler that is not a coroutine function runs in a thread, from another pool than token look-ups use."""
-
-    async def serve(context: RequestContext) -> Response:
-        if needs != "anyone":
-            if context.user is None:
-                return context.to_sign_in(context.here if method == "GET" else "/account")
-            if needs == "admin" and not context.is_admin:
-                raise Denied("The console is for the users named in the setting admins.", "not an admin")
-        answer = (
-            handler(context) if inspect.iscoroutinefunction(handler) else await to_thread.run_sync(handler, context)
-        )
-        return answer if isinstance(answer, Response) else await answer
-
-    async def endpoint(request: Request) -> Response:
-        context = RequestContext(request, operation)
-        try:
-            try:
-                async with context.identified():
-                    await context.read()
-                    response = await (context.once(lambda: serve(context)) if method == "POST" else serve(context))
-            except Refusal as refusal:
-                response = await context.refuse(refusal)
-        except (StoreError, NotRecorded):
-            response = context.unavailable()
-        return context.finish(response)
-
-    return Route(path, endpoint, methods=[method])

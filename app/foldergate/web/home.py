@@ -6,7 +6,8 @@ from urllib.parse import quote, urlencode
 
 from starlette.responses import Response
 
-from foldergate.web.context import RequestContext, page
+from foldergate.web.context import RequestContext
+from foldergate.web.routing import page
 
 
 async def _home(context: RequestContext) -> Response:

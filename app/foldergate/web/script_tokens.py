@@ -10,7 +10,8 @@ from foldergate.auth import tokens
 from foldergate.auth.events import audited
 from foldergate.errors import Denied, Refusal
 from foldergate.store.tables.identity import grants
-from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.context import RequestContext, redirect
+from foldergate.web.routing import page
 
 LIFETIME_DAYS = (1, 7, 30, 90, 365)
 LONGEST_LABEL = 60

@@ -18,7 +18,8 @@ from foldergate.auth.provider import Provider
 from foldergate.auth.throttle import Throttle, network_of
 from foldergate.auth.tokens import new_secret
 from foldergate.errors import Denied, Refusal
-from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.context import RequestContext, redirect
+from foldergate.web.routing import page
 
 # Bounded, because a stranger's is stored while they are at a provider.
 _OWN_PAGE = re.compile(r"/((authorize|account|console|files)([/?][!-~]{0,8000})?)?")

@@ -21,8 +21,9 @@ from foldergate.store.tables.identity import users
 from foldergate.web.console.paging import SIZE, Paging
 from foldergate.web.console.people import no_such_user
 from foldergate.web.console.warnings import policy_warnings
-from foldergate.web.context import RequestContext, page
+from foldergate.web.context import RequestContext
 from foldergate.web.places import is_missing
+from foldergate.web.routing import page
 from foldergate.workspace.view import View
 
 

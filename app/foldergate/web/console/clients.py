@@ -9,8 +9,9 @@ from foldergate.auth.users import find_user
 from foldergate.store.tables.identity import grants
 from foldergate.web.console.paging import SIZE, Paging
 from foldergate.web.console.people import no_such_user
-from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.context import RequestContext, redirect
 from foldergate.web.grants import revoke
+from foldergate.web.routing import page
 
 
 def _list(context: RequestContext) -> Response:

@@ -17,8 +17,9 @@ from foldergate.web.console import activity
 from foldergate.web.console.activity import DAY, HOUR, MINUTE
 from foldergate.web.console.paging import Paging
 from foldergate.web.console.warnings import policy_warnings
-from foldergate.web.context import RequestContext, page
+from foldergate.web.context import RequestContext
 from foldergate.web.rendering import moment
+from foldergate.web.routing import page
 
 
 class Period(NamedTuple):

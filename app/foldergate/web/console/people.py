@@ -25,7 +25,8 @@ from foldergate.auth.users import (
 from foldergate.errors import Denied, Refusal
 from foldergate.store.tables.identity import grants, users
 from foldergate.web.console.paging import SIZE, Paging
-from foldergate.web.context import RequestContext, page, redirect
+from foldergate.web.context import RequestContext, redirect
+from foldergate.web.routing import page
 
 _INVITATION_DAYS = 7
 

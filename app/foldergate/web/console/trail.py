@@ -12,7 +12,8 @@ from foldergate.config.values import parse_duration
 from foldergate.errors import Refusal
 from foldergate.web.console.export import FORMATS
 from foldergate.web.console.paging import SIZE, whole_number
-from foldergate.web.context import RequestContext, page
+from foldergate.web.context import RequestContext
+from foldergate.web.routing import page
 from foldergate.web.search import search_trail
 
 _FIELDS = ("user", "path", "file", "kind", "from", "to", "since", "denied", "calls")
