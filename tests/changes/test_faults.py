@@ -26,6 +26,7 @@ from foldergate.config.loading import Launch
 from foldergate.errors import Refusal, TimedOut
 from foldergate.store.database import StoreError
 from foldergate.workspace.changes import disk, locks, moving, syscalls
+from foldergate.workspace.results import Edit
 from foldergate.workspace.text import content_version
 from foldergate.workspace.view import View
 from foldergate.workspace.workspace import Workspace
@@ -93,6 +94,15 @@ def test_what_a_crash_left_is_never_served_and_blocks_nothing(sandbox):
     sandbox.ok("move_file", source_path="full", destination_path="moved")
     sandbox.ok("delete_file", file_path="empty")
     assert os.listdir(sandbox.folder) == ["moved"]
+
+
+def test_the_history_stays_with_a_file_whose_old_content_a_crash_left_beside_it(sandbox):
+    sandbox.put("a", "one")
+    sandbox.edit("a", "one", "two")
+    (sandbox.folder / "a").rename(sandbox.folder / f"{UNFINISHED_PREFIX}0123")
+    sandbox.put("a", "three")
+    sandbox.ok("restore_file", file_path="a", expected_version=content_version(b"three"))
+    assert (sandbox.folder / "a").read_text() == "one"
 
 
 def test_a_full_disk_leaves_the_old_content_and_no_stray(site):
@@ -217,7 +227,7 @@ def view(site):
 
 
 def edit_a(view):
-    return view.edit("a", "one", "two", replace_all=False, dry_run=False)
+    return view.edit("a", Edit("one", "two"))
 
 
 def just_before(monkeypatch, module, name, interference):
@@ -289,7 +299,7 @@ def test_a_change_that_waits_gives_up_at_its_deadline_and_others_go_on(site, vie
             edit_a(hurried)
 
     just_before(monkeypatch, disk, "replace", while_a_is_being_changed)
-    view().edit("a", "one", "first", replace_all=False, dry_run=False)
+    view().edit("a", Edit("one", "first"))
     assert everything_in(site.root) == {"a": b"first", "b": b"x"}
 
 

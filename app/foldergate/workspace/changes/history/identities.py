@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from foldergate.access.policy import UNFINISHED_PREFIX
 from foldergate.access.record import printable
 from foldergate.disk.handles import FolderHandles
 from foldergate.disk.identity import identity_of
@@ -65,6 +66,8 @@ def search(tree: Tree, identities: set[str], most_entries: int | None) -> dict[s
         with suppress(OSError), FolderHandles(tree) as handles:
             walker = Walker(handles, lambda folder: _is_local(tree, folder), include_ignored=True)
             for path, _ in islice(walker.by_level(""), most_entries):
+                if UNFINISHED_PREFIX in path:  # a crash can leave a replaced file under that name
+                    continue
                 with suppress(OSError):
                     if str(handles.status(path).st_ino) in inodes and str(handles.identity(path)) in identities:
                         found[str(handles.identity(path))] = path
