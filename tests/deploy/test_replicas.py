@@ -107,7 +107,8 @@ def test_a_session_and_its_forms_hold_on_both(cluster):
     cookie = {"Cookie": "; ".join(f"{name}={value}" for name, value in browser.http.cookies.items())}
     pages = [replica.http.get("/account", headers=cookie) for replica in cluster.replicas]
     assert [page.status_code for page in pages] == [200, 200]
-    assert len({page.text.partition('name="csrf"')[2].partition(">")[0] for page in pages} - {""}) == 1
+    # What follows the underscore differs with each showing of a form.
+    assert len({page.text.partition('name="csrf"')[2].partition("_")[0] for page in pages} - {""}) == 1
 
 
 def test_a_limit_is_one_budget_for_both(cluster):

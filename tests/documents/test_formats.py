@@ -58,8 +58,8 @@ def test_the_resource_and_the_prompt_give_a_documents_text(shared_site, client):
 def test_an_svg_is_text_and_other_binaries_give_their_type_and_size(shared_site, client, read):
     svg = '<svg xmlns="http://www.w3.org/2000/svg"/>'
     assert read("logo.svg", svg) == [svg]
-    shared_site.write({"a.zip": make_zip({"a": "a"})})
-    assert "binary file (application/zip, 103 B)" in client.ok("read_file", file_path="a.zip")
+    shared_site.write({"a.wasm": b"\0asm\1\0\0\0"})
+    assert "binary file (application/wasm, 8 B)" in client.ok("read_file", file_path="a.wasm")
 
 
 def test_a_tiny_gzip_file_is_not_taken_for_text(shared_site, client):

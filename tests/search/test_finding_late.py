@@ -17,13 +17,13 @@ who = ["hasty"]
 deny = ["read"]
 paths = ["**/*.private"]
 """
-WANTED = ["a/first.pdf", "build/0020/middle.pdf", "build/1999/late.pdf", "z/last.pdf"]
+WANTED = ["a/first.pdf", "build/0020/middle.pdf", "build/7999/late.pdf", "z/last.pdf"]
 
 
 @pytest.fixture(scope="module")
 def server(shared_site):
-    """The index holds all but `build`, which has to be walked."""
-    files = [f"build/{number:04}/{name}" for number in range(2000) for name in ("a.txt", "b.private")]
+    """The index holds all but `build`, which has to be walked, and is far too large to walk in one call."""
+    files = [f"build/{number:04}/{name}" for number in range(8000) for name in ("a.txt", "b.private")]
     files += [f"filler/{number}" for number in range(300)]
     shared_site.write(dict.fromkeys(files + WANTED, "") | {".gitignore": "build/"})
     return shared_site.configure(ALLOW_ALL + NO_LIMITS + PATIENT + HASTY).serve().wait_for_index()
@@ -37,7 +37,7 @@ def server(shared_site):
 def test_the_named_calls_give_each_file_once(server, arguments, wanted):
     client, found, stops = server.client("hasty"), [], []
     arguments = {"pattern": "*.pdf", "include_ignored": True, **arguments}
-    for _ in range(200):
+    for _ in range(1000):
         reply = client.call("find_files", **arguments)
         if reply.is_error:  # on a busy machine the time can be up before the first file
             assert "time" in reply.text

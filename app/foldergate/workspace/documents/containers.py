@@ -112,7 +112,7 @@ class Containers:
 
     def _unpack(self, holder: OpenFile, members: list[Member], user: str | None, deadline: Deadline) -> Stored:
         """Puts them all in the cache, and gives the first."""
-        job = "containers.jobs:content", *(member.inner_path for member in members)
+        job = ("containers.jobs:content", *(member.inner_path for member in members))
         try:
             sizes, body = self._documents.run_on(job, holder, user, deadline)
         except Unreadable:
