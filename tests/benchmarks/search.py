@@ -155,6 +155,11 @@ def peer_seconds(command, root, count, env=None):
     return statistics.median(first_lines(command, root, count, env)[0] for _ in range(3))
 
 
+def goes_on_in_next_line(root, path, number, pattern):
+    lines = (root / path).read_text(errors="replace").split("\n")[int(number) - 1 :][:2]
+    return path.endswith((".rst", ".txt", ".md")) and re.search(pattern, " ".join(line.strip() for line in lines))
+
+
 def checked_search(caller, root, pattern):
     """Our seconds, ripgrep's, the number of hits, and the seconds that ripgrep takes to give them in our order."""
     ours, text = caller.call("search_files", pattern=pattern)
@@ -163,11 +168,14 @@ def checked_search(caller, root, pattern):
     for line in lines:
         if number := re.match(r"(\d+):", line):
             hits.append([path, number[1]])
-        elif not line.startswith("@ "):
+        elif not re.match(r"@ |\d+-", line):
             path = line
     in_order, expected = first_lines([*RIPGREP, "-n", "--sort=path", "-e", pattern], root, 101)
-    assert hits == [line.split(":")[:2] for line in expected[:100]], pattern
-    assert ("more matches" in footer) == (len(expected) > 100) and "ran out" not in footer, footer
+    expected = [line.split(":")[:2] for line in expected]
+    # In prose, a phrase is also found across the end of a line, where ripgrep does not look.
+    wrapped = [hit for hit in hits if hit not in expected and goes_on_in_next_line(root, *hit, pattern)]
+    assert [hit for hit in hits if hit not in wrapped] == expected[: 100 - len(wrapped)], pattern
+    assert ("more matches" in footer) == (len(expected + wrapped) > 100) and "ran out" not in footer, footer
     return ours, peer_seconds([*RIPGREP, "-n", "-e", pattern], root, 100), len(hits), in_order
 
 
@@ -336,4 +344,5 @@ def on_django():
 def main():
     gc.freeze()  # a full collection in this client takes 50 ms, which would count as the server's time
     print(subprocess.check_output([RIPGREP[0], "--version"], text=True).splitlines()[0], end="\n\n")
-    print_table(["Measure", "Result", "Target", ""], on_linux() + on_django())
+    for measure in on_linux, on_django:
+        print_table(["Measure", "Result", "Target", ""], measure())
