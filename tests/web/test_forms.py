@@ -168,6 +168,22 @@ def test_enter_allows_and_the_earlier_write_grant_is_replaced(server, page, call
         assert other.refresh(other_tokens["refresh_token"]).status_code == 200
 
 
+def test_cancel_tells_the_client_and_not_you_keeps_its_request(server, page, callback):
+    with closing(Browser.signed_in(server, "cora")) as browser:
+        app = App(browser, redirect_uri=callback)
+    sign_in(server, page, "cora")
+    page.goto(app.url())
+    double_click(page, "Cancel")
+    page.wait_for_url(f"{callback}?*")
+    assert query_of(page.url)["error"] == "access_denied"
+
+    page.goto(app.url())
+    double_click(page, "Not you?")
+    page.wait_for_url("**/sign-in*")
+    expect(page.get_by_label("Password")).to_be_visible()
+    assert "authorize" in page.url
+
+
 def test_a_wrong_current_password_leaves_the_form_open(server, page):
     add_user(server.site, "walt")
     sign_in(server, page, "walt")
