@@ -244,8 +244,3 @@ class Content:
 
     def __exit__(self, *_: object) -> None:
         self._file.__exit__()
-
-
-def text_of(_view: object, file: Content) -> Text:
-    """The text of a file that `view.open` gave. Raises a Refusal if it has none."""
-    return file.text()
