@@ -1,6 +1,7 @@
 """What a reply says of a change."""
 
-from foldergate.catalog.render import counted, fitted, next_call, with_footer
+from foldergate.catalog.render import fitted, next_call, with_footer
+from foldergate.counts import counted
 from foldergate.workspace.amounts import show_size, show_time
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import MOST_CHANGED_LINES, Change, Undo, Undone

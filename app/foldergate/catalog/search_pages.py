@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from foldergate.catalog.render import counted
+from foldergate.counts import counted
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Hit, Skipped
 

@@ -1,6 +1,7 @@
 """How tables and the notes on them are put into words."""
 
-from foldergate.catalog.render import counted, fits, next_call
+from foldergate.catalog.render import fits, next_call
+from foldergate.counts import counted
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import TABLE_SUFFIXES, Column, NamedTable
 

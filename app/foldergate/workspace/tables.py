@@ -5,11 +5,12 @@ import re
 from contextlib import ExitStack
 from typing import Self
 
+from foldergate.counts import counted
 from foldergate.disk.files import OpenFile
 from foldergate.errors import Refusal, TimedOut
 from foldergate.formats.names import is_document, is_lock_file, suffix_of
 from foldergate.formats.tables.model import SUFFIXES_OF_WORKBOOKS, TABLE_SUFFIXES, Options, Source, Table, main_table
-from foldergate.formats.tables.words import counted, identifier, listed
+from foldergate.formats.tables.words import identifier, listed
 from foldergate.globs import Glob
 from foldergate.processes.helper import Job
 from foldergate.processes.protocol import MOST_HANDLES, Unreadable

@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
-from foldergate.catalog.render import counted, fitted, same_call, with_footer
+from foldergate.catalog.render import fitted, same_call, with_footer
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.errors import Refusal
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Difference

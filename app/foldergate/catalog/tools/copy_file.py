@@ -5,8 +5,9 @@ from pathlib import PurePosixPath
 from pydantic import Field
 
 from foldergate.catalog.links import link_to
-from foldergate.catalog.render import counted, with_footer
+from foldergate.catalog.render import with_footer
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.workspace.amounts import show_size
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View

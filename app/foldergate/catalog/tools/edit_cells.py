@@ -3,8 +3,9 @@
 from pydantic import Field
 
 from foldergate.catalog.changes import versions
-from foldergate.catalog.render import counted, fitted
+from foldergate.catalog.render import fitted
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import CellChange
 from foldergate.workspace.view import View

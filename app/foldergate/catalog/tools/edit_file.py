@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from foldergate.catalog.changes import with_changed_lines
-from foldergate.catalog.render import counted
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Edit
 from foldergate.workspace.view import View

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from pydantic import Field
 
-from foldergate.catalog.render import counted, fitted, same_call, with_footer
+from foldergate.catalog.render import fitted, same_call, with_footer
 from foldergate.catalog.search_pages import glob_advice, skipped_notes
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.errors import TimedOut
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Entry, Scope, Skipped

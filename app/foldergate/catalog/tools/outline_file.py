@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from foldergate.catalog.render import counted, fits, fitted, next_call, with_footer
+from foldergate.catalog.render import fits, fitted, next_call, with_footer
 from foldergate.catalog.tables import pointer
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.workspace.paths import show
 from foldergate.workspace.view import View
 

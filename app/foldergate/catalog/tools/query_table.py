@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
-from foldergate.catalog.render import counted, fitted
+from foldergate.catalog.render import fitted
 from foldergate.catalog.tables import bracketed, description
 from foldergate.catalog.tool import Arguments, tool
+from foldergate.counts import counted
 from foldergate.errors import Refusal
 from foldergate.workspace.results import TableRequest
 from foldergate.workspace.view import View

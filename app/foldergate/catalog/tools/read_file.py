@@ -3,9 +3,10 @@
 from pydantic import Field
 
 from foldergate.catalog.lines import Shown, fitted_lines
-from foldergate.catalog.render import counted, next_call, with_footer
+from foldergate.catalog.render import next_call, with_footer
 from foldergate.catalog.tables import pointer
 from foldergate.catalog.tool import Arguments, Result, tool
+from foldergate.counts import counted
 from foldergate.errors import Refusal
 from foldergate.workspace.content import Binary, Content
 from foldergate.workspace.paths import show

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from foldergate.catalog.links import link_to
 from foldergate.catalog.passage_ids import PassageId
-from foldergate.catalog.render import counted, fitted_object
+from foldergate.catalog.render import fitted_object
 from foldergate.catalog.tool import STRING, Arguments, Structured, object_schema, tool
+from foldergate.counts import counted
 from foldergate.workspace.paths import show
 from foldergate.workspace.results import Finding, Gaps
 from foldergate.workspace.view import View

@@ -10,6 +10,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from foldergate.counts import counted
 from foldergate.formats.tables import columns, conventions, totals
 from foldergate.formats.tables.columns import Plain, Tally
 from foldergate.formats.tables.conventions import Choice
@@ -17,7 +18,7 @@ from foldergate.formats.tables.engine import Engine
 from foldergate.formats.tables.grid import Grid
 from foldergate.formats.tables.model import Column, Options, Table
 from foldergate.formats.tables.values import PERCENTAGES
-from foldergate.formats.tables.words import counted, excerpt, identifier, literal
+from foldergate.formats.tables.words import excerpt, identifier, literal
 
 SAMPLE_ROWS = 500
 MAX_ROW_BYTES = 2**21

@@ -9,6 +9,7 @@ from itertools import chain, dropwhile, islice
 
 import duckdb
 
+from foldergate.counts import counted
 from foldergate.formats.tables import body, delimited, header, records
 from foldergate.formats.tables.convert import (
     MAX_ROW_BYTES,
@@ -23,7 +24,7 @@ from foldergate.formats.tables.engine import Engine, Region, is_out_of_memory, s
 from foldergate.formats.tables.grid import MAX_COLUMNS, Grid, Line, cell, filled
 from foldergate.formats.tables.header import Header
 from foldergate.formats.tables.model import SUFFIXES_OF_RECORDS, Column, Options, Table
-from foldergate.formats.tables.words import counted, identifier, literal
+from foldergate.formats.tables.words import identifier, literal
 from foldergate.processes.protocol import Reply, Unreadable
 
 _WORKBOOK_SIGNATURES = (b"PK\3\4", bytes.fromhex("d0cf11e0"))
